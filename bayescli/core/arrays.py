@@ -1,0 +1,41 @@
+"""Array types, and the two ways in which work on arrays is divided."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.floating[Any]]
+Indices = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+CACHE_CELLS = 1 << 16
+
+
+class Mapper(Protocol):
+    """`map`, or a parallel stand-in that keeps the order."""
+
+    def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]: ...
+
+
+def slices(rows: int, width: int, cells: int = CACHE_CELLS, least: int = 1) -> Iterator[slice]:
+    """Runs of rows that hold about `cells` numbers at `width` numbers a row."""
+    step = max(least, cells // max(width, 1))
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+
+
+def members(codes: Indices, groups: int) -> list[Indices]:
+    """The positions of each code from 0 to `groups` − 1, in their order."""
+    # NumPy sorts 16-bit keys in linear time.
+    order = np.argsort(codes.astype(np.uint16) if groups <= 1 << 16 else codes, kind="stable")
+    return [*np.split(order, np.cumsum(np.bincount(codes, minlength=groups))[:-1])[:groups]]
+
+
+def quotient(numerator: Array | float, denominator: Array | float, otherwise: float = 0.0) -> Array:
+    """The ratio where the denominator is positive, and `otherwise` elsewhere."""
+    defined = np.greater(denominator, 0)
+    return np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
