@@ -1,0 +1,127 @@
+"""Leave-one-out trials on the tuning sample, and the choice that `auto` makes from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from bayescli.core.arrays import Array, Mapper, quotient
+from bayescli.core.estimate import AUTO_FULL_FEATURES, Blend, check_divisors, row_unit
+from bayescli.core.gaussian import is_singular
+from bayescli.core.leave_one_out import LeaveOneOut
+from bayescli.core.moments import Moments, Rows
+from bayescli.core.rule import Loss, Rule
+from bayescli.core.sample import TUNING_ROWS
+
+POOLINGS = (0.0, 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 1.0)
+SHRINKAGES = (1e-6, 0.001, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0)
+LOSS_TOLERANCE = 1e-12
+BRIER_TOLERANCE = 1e-9
+
+
+@dataclass(frozen=True)
+class HeldOut(Loss):
+    """The leave-one-out figures of an estimate."""
+
+    rows: int
+    by_class: tuple[float | None, ...]  # None for a class with no row to score
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    blend: Blend
+    held_out: HeldOut
+    losses: Array  # each row's part of the risk
+    brier: float
+    regular: bool  # even with a row left out
+
+    def within_noise_of(self, best: Trial) -> bool:
+        d = self.losses - best.losses
+        return float(d.sum()) <= math.sqrt(d @ d) + LOSS_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Choice:
+    blend: Blend
+    held_out: HeldOut | None = None
+    compared: dict[str, Loss | None] | None = None  # full, shared and the best blend; None where singular
+
+
+class Tuner:
+    def __init__(self, moments: Moments, sample: Rows, rule: Rule, mle: bool) -> None:
+        self.moments, self.rule, self.mle = moments, rule, mle
+        scored = np.flatnonzero(moments.rows[sample.label] > 1)
+        # Beyond 2,000 classes even one row from each is more than tuning takes.
+        self.rows = rows = sample.take(scored[:: math.ceil(len(scored) / TUNING_ROWS) or 1])
+        self.drawn = np.bincount(rows.label, rows.weights, len(moments.classes))
+        shares = rule.priors[rows.label] * rows.weights / self.drawn[rows.label]
+        self.shares = quotient(shares, shares.sum())
+        self.rows_to_spare = moments.total / row_unit(moments, mle) - len(moments.classes) > 1
+
+    def measure(self, blend: Blend) -> Choice:
+        """A blend that the user chose, with its figures if a row can be spared."""
+        measurable = self.shares.any() and (self.rows_to_spare or blend.shrinkage == 1)
+        return Choice(blend, self._trials(blend, [blend.shrinkage])[0].held_out if measurable else None)
+
+    def choose(self, indicators: bool, mapper: Mapper = map) -> Choice:
+        """The textbook estimate, unless the data show that a blend is better."""
+        diagonal = len(self.moments.features) > AUTO_FULL_FEATURES or self.moments.detail == "diagonal"
+        poolings = (1.0,) if indicators else POOLINGS
+        check_divisors(self.moments, Blend(poolings[0], mle=self.mle))
+        if not (self.rows_to_spare and self.shares.any()):
+            return self.measure(Blend(1.0, 1.0, diagonal, self.mle))
+
+        grid = mapper(lambda pooling: self._trials(Blend(pooling, 0.0, diagonal, self.mle), SHRINKAGES), poolings)
+        best = _best([trial for trials in grid for trial in trials])
+        if diagonal:
+            return Choice(best.blend, best.held_out)
+        exact = [Blend(pooling, mle=self.mle) for pooling in poolings if pooling in (0, 1)]
+        textbook = dict(zip((blend.name for blend in exact), mapper(self._exact_trial, exact), strict=True))
+        chosen = next((t for t in textbook.values() if t and t.within_noise_of(best)), best)
+        compared = {
+            name: Loss(trial.held_out.error_rate, trial.held_out.risk) if trial else None
+            for name, trial in (textbook | {"blend": best}).items()
+        }
+        return Choice(chosen.blend, chosen.held_out, compared)
+
+    def _exact_trial(self, blend: Blend) -> Trial | None:
+        """None if the estimate is singular, with all rows or without one."""
+        moments = self.moments
+        if blend.pooling == 0 and (moments.rows.min() <= len(moments.features) + 1):
+            return None
+        if any(map(is_singular, moments.scatter if blend.pooling == 0 else [moments.pooled])):
+            return None
+        (trial,) = self._trials(blend, [0.0])
+        return trial if trial.regular else None
+
+    def _trials(self, blend: Blend, shrinkages: Sequence[float]) -> list[Trial]:
+        label = self.rows.label
+        scorer = LeaveOneOut(self.moments, blend, shrinkages, exact=len(shrinkages) == 1)
+        decisions, brier = np.empty((len(shrinkages), len(label)), int), np.zeros(len(shrinkages))
+        for part, log_fs in scorer.log_likelihoods(self.rows):
+            for g, log_f in enumerate(log_fs):
+                posteriors = self.rule.posteriors(log_f)
+                decisions[g, part] = self.rule.decide(posteriors)
+                posteriors[np.arange(len(log_f)), label[part]] -= 1
+                brier[g] += self.shares[part] @ (posteriors**2).sum(axis=1)
+
+        trials = []
+        for shrinkage, decided, score in zip(shrinkages, decisions, brier, strict=True):
+            wrong, losses = decided != label, self.shares * self.rule.cost(label, decided)
+            missed = np.bincount(label, self.rows.weights * wrong, len(self.drawn))
+            by_class = tuple(float(m / n) if n else None for m, n in zip(missed, self.drawn, strict=True))
+            held_out = HeldOut(math.fsum(self.shares[wrong]), math.fsum(losses), len(label), by_class)
+            trials.append(Trial(replace(blend, shrinkage=shrinkage), held_out, losses, score, scorer.stayed_regular))
+        return trials
+
+
+def _best(trials: list[Trial]) -> Trial:
+    """The lowest loss, then the lowest Brier score, then the larger pooling, then the larger shrinkage."""
+    least = min(trial.held_out.risk for trial in trials)
+    trials = [trial for trial in trials if trial.held_out.risk <= least + LOSS_TOLERANCE]
+    least = min(trial.brier for trial in trials)
+    trials = [trial for trial in trials if trial.brier <= least + BRIER_TOLERANCE]
+    return max(trials, key=lambda trial: (trial.blend.pooling, trial.blend.shrinkage))
