@@ -1,0 +1,1 @@
+"""Tables in, the model and moments files, and safe writing."""

@@ -1,0 +1,116 @@
+"""Cutting a stream of text into pieces that end where a row does."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescli.core.arrays import slices
+from bayescli.core.limits import MAX_LINE_BYTES
+from bayescli.errors import DataError, LimitError, Place
+from bayescli.files.records import Quotes
+from bayescli.files.streams import ENCODING_REMEDY, Input
+
+HEAD_BYTES = 1 << 16
+_ROW = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Piece:
+    data: bytes
+    first_line: int
+    lines: int
+    last: bool
+
+
+def read_head(source: Input, start: bytes) -> bytes:
+    """Whole lines, enough to settle the layout. From here on, an old Macintosh file ends its lines as others do."""
+    head = start.removeprefix(codecs.BOM_UTF8)
+    settled = False
+    while True:
+        returns, feeds = head.count(b"\r"), head.count(b"\n")
+        if not settled and returns > 2 * feeds + head.endswith(b"\r") * (feeds > 0):
+            head = _without_returns(head)
+            source.transform(_without_returns)
+        settled = settled or returns + feeds > 0
+        if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
+            raise _too_long(source, feeds + 1)
+        enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
+        if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
+            return head + _rest_of_line(source, head, 1)
+        head += more
+
+
+def cut(source: Input, start: bytes, first_line: int, quotes: Quotes, size: int) -> Iterator[Piece]:
+    """`start` has been read already. There is at least one piece."""
+    while True:
+        fresh = source.read(max(size - len(start), 1))
+        ended = len(fresh) < size - len(start) or not fresh
+        data = start + fresh
+        data += _rest_of_line(source, data, first_line)
+        if quotes.open_after(data):
+            data += _rest_of_cell(source, quotes, data, first_line)
+        if ended:
+            data = data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
+        lines = count_byte(data, b"\n") + (not data.endswith(b"\n") and bool(data))
+        yield Piece(data, first_line, lines, ended)
+        if ended:
+            return
+        start, first_line = b"", first_line + lines
+
+
+def check_text(data: bytes, source: str, first_line: int) -> None:
+    try:
+        data.isascii() or data.decode()
+        position = data.find(b"\0")
+    except UnicodeDecodeError as error:
+        position = error.start
+    if position >= 0:
+        place = _place(source, data, position, first_line)
+        raise DataError(f"This is not UTF-8 text (byte 0x{data[position]:02X}).", ENCODING_REMEDY, place=place)
+
+
+def count_byte(data: bytes, byte: bytes) -> int:
+    """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
+    view = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 21))
+
+
+def _without_returns(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:
+    if data.endswith(b"\n"):
+        return b""
+    begun = len(data) - data.rfind(b"\n") - 1
+    rest = source.readline(max(MAX_LINE_BYTES - begun, 0) + 2)
+    if begun + len(rest.rstrip(b"\r\n")) > MAX_LINE_BYTES:
+        raise _too_long(source, first_line + data.count(b"\n"))
+    return rest
+
+
+def _rest_of_cell(source: Input, quotes: Quotes, data: bytes, first_line: int) -> bytes:
+    """Lines up to the end of a row in which a quote is open. If the file ends first, the parser says where."""
+    rest = bytearray()
+    while line := source.readline(MAX_LINE_BYTES):
+        rest += line
+        if len(rest) >= MAX_LINE_BYTES:
+            place = _place(source.name, data, data.rfind(b'"'), first_line)
+            raise LimitError("A quote opens a cell that runs past the limit of 16 MiB.", "Close it.", place=place)
+        if not quotes.open_after(line, was_open=True):
+            break
+    return bytes(rest)
+
+
+def _too_long(source: Input, line: int) -> LimitError:
+    return LimitError("The line is longer than the limit of 16 MiB.", place=Place(source.name, f"line {line}"))
+
+
+def _place(source: str, data: bytes, position: int, first_line: int) -> Place:
+    line = first_line + data.count(b"\n", 0, position)
+    return Place(source, f"line {line}")

@@ -1,0 +1,44 @@
+"""A workbook's sheet as CSV text, so that its titles, blank rows and stray cells are judged like any table's."""
+
+import io
+from datetime import datetime, time
+
+import pandas as pd
+from python_calamine import CalamineError
+
+from bayescli.core.names import Directory, listed
+from bayescli.errors import DataError, Notice
+
+
+def sheet_as_text(content: bytes, source: str, sheet: str | None) -> tuple[bytes, list[Notice]]:
+    """The named or numbered sheet, else the one with most cells."""
+    try:
+        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+            names = [str(name) for name in book.sheet_names]
+            chosen = names if sheet is None else [_named(sheet, names, source)]
+            sheets = {name: book.parse(name, header=None, dtype=object, na_filter=False) for name in chosen}
+    except (CalamineError, ValueError, OSError) as error:
+        raise DataError(f"{source} cannot be read as a workbook ({error}).") from None
+    filled = [name for name, cells in sheets.items() if cells.size]
+    if not filled:
+        raise DataError(f"{source} is empty: it has no header and no rows.")
+    name = max(filled, key=lambda name: sheets[name].size)
+    notices = []
+    if len(filled) > 1:
+        fact = f"{source} has the sheets {listed(filled)}; '{name}', the largest, was read."
+        notices.append(Notice(fact, "Choose another with `sheet`.", warning=True))
+    cells = sheets[name]
+    cells = cells.loc[:, (cells != "").any()].map(_shown)
+    return cells.to_csv(header=False, index=False, lineterminator="\n").encode(), notices
+
+
+def _named(sheet: str, names: list[str], source: str) -> str:
+    if found := Directory(names).matches(sheet):
+        return names[found[0]]
+    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    raise DataError(f"{source} has no sheet '{sheet}'; its sheets are {listed(names, 30)}.")
+
+
+def _shown(cell: object) -> str:
+    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
