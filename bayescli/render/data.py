@@ -1,0 +1,28 @@
+"""Reports for programs: strict JSON, and CSV."""
+
+from __future__ import annotations
+
+import csv
+import io
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pydantic_core import to_json
+
+from bayescli.render.escaping import guarded
+
+
+def as_json(document: dict[str, Any]) -> bytes:
+    return to_json(document, inf_nan_mode="null", fallback=lambda array: array.tolist()) + b"\n"
+
+
+def as_csv(rows: Iterable[Sequence[Any]], delimiter: str = ",", verbatim: bool = False) -> bytes:
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):
+            return value if verbatim else guarded(value)
+        return None if value is None or math.isnan(value) else repr(float(value)).removesuffix(".0")
+
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(map(cell, row) for row in rows)
+    return text.getvalue().encode()
