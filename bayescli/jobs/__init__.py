@@ -1,0 +1,1 @@
+"""Training, scoring and evaluation: blocks stream from files/ through core/."""

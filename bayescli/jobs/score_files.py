@@ -1,0 +1,111 @@
+"""Writing the scores of `classify` to one output, or to one for each input."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePath
+from typing import Any
+
+from bayescli.core.names import counted
+from bayescli.errors import Notice, OptionError, OutputError
+from bayescli.files.parquet_output import parquet_output
+from bayescli.files.reading import PARQUET, STANDARD_STREAM, WORKBOOKS, compression, extension
+from bayescli.files.sources import Source
+from bayescli.files.table import Table
+from bayescli.files.writing import compressor, output_file
+from bayescli.jobs.scoring import Scored, Scoring
+from bayescli.jobs.streaming import Done
+from bayescli.jobs.workers import Workers
+from bayescli.render import rows
+
+JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
+
+
+@dataclass(frozen=True)
+class ScoreFile:
+    path: str | None
+    format: str  # csv, tsv, json or parquet
+    verbatim: bool = False
+
+    @classmethod
+    def at(cls, path: str | None, format: str | None, verbatim: bool) -> ScoreFile:
+        suffix = extension(path or "")
+        if suffix in WORKBOOKS:
+            raise OptionError(f"Cannot write the workbook {path}. Write CSV, which spreadsheets open, or Parquet.")
+        if suffix == PARQUET and (format or compression(path or "")):
+            raise OptionError(f"{path} can only be written as plain Parquet.", "Drop `format` or the compression.")
+        implied = "parquet" if suffix == PARQUET else "json" if suffix in JSON_EXTENSIONS else "csv"
+        chosen = format or implied
+        if verbatim and chosen != "csv":
+            raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")
+        return cls(path, "tsv" if chosen == "csv" and suffix == ".tsv" else chosen, verbatim)
+
+    def encode(self, classes: Sequence[str], scored: Scored) -> tuple[Any, int, Scored]:
+        """A block in this format, and the number of its cells that were guarded."""
+        frame = rows.as_frame(scored.names, scored.carried, scored.scores, classes)
+        if self.format == "parquet":
+            return frame, 0, scored
+        content, guarded = (rows.json_lines(frame), 0) if self.format == "json" else rows.csv_rows(frame, *self._style)
+        return compressor(self.path)(content), guarded, scored
+
+    @property
+    def _style(self) -> tuple[str, bool]:
+        return "\t" if self.format == "tsv" else ",", self.verbatim
+
+    def write(self, blocks: Iterator[Done[tuple[Any, int, Scored]]], inputs: int, workers: Workers) -> None:
+        """Take the blocks of that many inputs."""
+        guarded, begun = 0, False
+        with ExitStack() as stack:
+            file = stack.enter_context(output_file(self.path))
+            add = stack.enter_context(parquet_output(file)) if self.format == "parquet" else file.write
+            while inputs:
+                done = next(blocks)
+                content, count, scored = done.result
+                if not begun and self.format in ("csv", "tsv"):
+                    header, guarded = rows.csv_header(scored.names, *self._style)
+                    file.write(compressor(self.path)(header))
+                add(content)
+                guarded, begun, inputs = guarded + count, True, inputs - done.last
+        if guarded:
+            fact = f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
+            workers.notify(Notice(fact, "Use `verbatim` to turn this off."))
+
+
+def write_scores(scoring: Scoring, sources: Sequence[Source], output: ScoreFile, workers: Workers) -> None:
+    classes = scoring.scorer.model.classes
+    output.write(scoring.run(sources, lambda _, scored: output.encode(classes, scored), workers), len(sources), workers)
+
+
+def write_each(scoring: Scoring, outputs: dict[str, ScoreFile], workers: Workers) -> None:
+    def encode(table: Table, scored: Scored) -> tuple[Any, int, Scored]:
+        return outputs[table.name].encode(scoring.scorer.model.classes, scored)
+
+    blocks = scoring.run(list(outputs), encode, workers, together=False)
+    for output in outputs.values():
+        output.write(blocks, 1, workers)
+
+
+def outputs_in(folder: str, inputs: Sequence[str], format: str | None, verbatim: bool) -> dict[str, ScoreFile]:
+    """Each input's output, under its own name; a workbook's is CSV."""
+    if STANDARD_STREAM in inputs:
+        raise OptionError("Standard input has no name to write under.", "Use `output` instead of `output_dir`.")
+    paths = [PurePath(path) for path in inputs]
+    names = [path.stem + ".csv" if extension(path.name) in WORKBOOKS else path.name for path in paths]
+    for name, count in Counter(names).items():
+        if count > 1:
+            twins = " and ".join(path for path, own in zip(inputs, names, strict=True) if own == name)
+            raise OptionError(f"{twins} would be written under one name, {name}. Rename one, or score them apart.")
+    at = partial(ScoreFile.at, format=format, verbatim=verbatim)
+    return {path: at(os.path.join(folder, name)) for path, name in zip(inputs, names, strict=True)}
+
+
+def create_folder(folder: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the directory {folder}: {error.strerror}.") from None

@@ -1,0 +1,67 @@
+"""Worker threads whose results come back in order, and the line back to whoever started a job."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, TypeVar
+
+from bayescli.errors import Notice, OptionError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_DEFAULT_JOBS = 8  # each job holds a block, and one thread reads and writes for all
+
+
+@dataclass
+class Workers:
+    """How many threads a job may use, and where its notices and progress go."""
+
+    jobs: int | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise OptionError(f"{self.jobs} threads cannot do any work.", "Give `jobs` at least 1.")
+
+    def notify(self, notice: Notice) -> None:
+        self.notices.append(notice)
+
+    def advance(self, source: str, rows: int, share: float | None) -> None:
+        """That many rows of the source are done."""
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
+        """As `map`. Items are taken only a little ahead of the results, so memory does not grow with their number."""
+        jobs = self.jobs or min(_cores(), MOST_DEFAULT_JOBS)
+        if jobs == 1:
+            yield from map(function, items)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        pool, items = ThreadPoolExecutor(jobs), iter(items)
+        pending: deque[Future[R]] = deque()
+        try:
+            while True:
+                try:
+                    pending.append(pool.submit(function, next(items)))
+                except Exception as end:
+                    # Earlier items go first, so that the fault reported is the first in the input.
+                    while pending:
+                        yield pending.popleft().result()
+                    if isinstance(end, StopIteration):
+                        return
+                    raise
+                if len(pending) > jobs:
+                    yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
