@@ -1,0 +1,77 @@
+"""The commands, and the one place where errors become messages and exit codes."""
+
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+import bayescli
+from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, messages, train
+from bayescli.cli.options import with_groups
+from bayescli.cli.process import Stopped
+from bayescli.errors import BayesError, GateError, OptionError
+
+DONE, BAD_INPUT, BAD_USAGE, GATE_FAILED = range(4)
+
+COMMANDS: dict[str, tuple[Callable[..., None], str]] = {
+    "train": (train.train, train.EXAMPLE),
+    "classify": (classify.classify, classify.EXAMPLE),
+    "boundary": (boundary.boundary, boundary.EXAMPLE),
+    "error-rate": (error_rate.error_rate, error_rate.EXAMPLE),
+    "inspect": (inspect.inspect, inspect.EXAMPLE),
+    "accumulate": (accumulate.accumulate, accumulate.EXAMPLE),
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"bayescli {bayescli.__version__}")
+        raise typer.Exit
+
+
+def _top(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    """A Gaussian Bayes classifier: train it, classify with it, and see how and how often it errs."""
+
+
+def application(arguments: list[str]) -> typer.Typer:
+    """Typer builds every option of every command before it looks at one, so give it only the command that is named."""
+    app = typer.Typer(
+        callback=_top,
+        no_args_is_help=True,
+        context_settings={"help_option_names": ["-h", "--help"]},
+        epilog="Example:\n\nbayescli train iris.csv -o model.json\n\nbayescli classify model.json iris.csv",
+    )
+    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+        command, example = COMMANDS[name]
+        app.command(name, epilog=f"Example:\n\n{example}")(with_groups(command))
+    return app
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """The exit status; for a signal, minus its number."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        command = typer.main.get_command(application(arguments))
+        return command.main(arguments, "bayescli", standalone_mode=False) or DONE
+    except BayesError as error:
+        messages.say("error", error.fact, error.remedy)
+        return (
+            GATE_FAILED if isinstance(error, GateError) else BAD_USAGE if isinstance(error, OptionError) else BAD_INPUT
+        )
+    except typer.TyperException as error:
+        if arguments:
+            helper = " ".join(["bayescli", *(name for name in arguments[:1] if name in COMMANDS), "--help"])
+            messages.say("error", error.format_message().rstrip(".") + ".", f"See '{helper}'.")
+        return error.exit_code
+    except MemoryError:
+        messages.say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")
+        return BAD_INPUT
+    except Stopped as stop:
+        return -int(stop.args[0])
+    except SystemExit as leaving:  # Typer and Rich take a closed pipe for a failure
+        return DONE if isinstance(leaving.__context__, BrokenPipeError) else int(leaving.code or DONE)

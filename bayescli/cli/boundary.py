@@ -1,0 +1,85 @@
+from functools import partial
+from itertools import chain
+from typing import Annotated
+
+from bayescli.cli import messages, process
+from bayescli.cli.options import (
+    SHOW,
+    Classes,
+    Format,
+    Label,
+    ModelPath,
+    Output,
+    Plot,
+    Quiet,
+    ReadingFlags,
+    RuleFlags,
+    option,
+)
+from bayescli.cli.terminal import Terminal, check_plot, goes_to_terminal, report_format, write_data, write_page
+from bayescli.core.names import split_list
+from bayescli.errors import LimitError, OptionError
+from bayescli.files.writing import check_files
+
+EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
+
+MOST_DRAWN_CLASSES = 60
+
+
+def boundary(
+    model: ModelPath,
+    *,
+    classes: Classes = None,
+    axes: Annotated[str | None, option(SHOW, "The rule for these one or two features alone.", metavar="X,Y")] = None,
+    data: Annotated[str | None, option(SHOW, "Draw these rows in the plot.", metavar="FILE")] = None,
+    label: Label = None,
+    output: Output = None,
+    format: Format = None,
+    plot: Plot = None,
+    quiet: Quiet = False,
+    rule: RuleFlags,
+    flags: ReadingFlags,
+) -> None:
+    """Show the equation of the surface between each two classes, and draw the regions."""
+    import numpy as np
+
+    from bayescli.core.view import view_of
+    from bayescli.files.model_file import load_model
+    from bayescli.jobs.explaining import boundary_report, chosen_pair
+
+    if (data is not None and plot is None) or (label is not None and data is None):
+        raise OptionError("Rows are only for drawing.", "Use `data` with `plot`, and `label` with `data`.")
+    check_plot(plot)
+    check_files([model, data, rule.cost_matrix], output, plot)
+    chosen_format, reading = report_format(format, output), flags.reading([data] if data else [], rule.cost_matrix)
+    loaded = load_model(model).preferring(rule.preferences(flags.encoding))
+    pair = chosen_pair(loaded, split_list(classes))
+    report = boundary_report(loaded, pair, split_list(axes))
+    drawn = np.array(sorted(pair)) if pair else np.arange(len(loaded.classes))
+
+    with Terminal(flags.jobs, quiet=quiet) as terminal:
+        if plot:
+            if len(drawn) > MOST_DRAWN_CLASSES:
+                raise LimitError(f"A plot holds at most {MOST_DRAWN_CLASSES} classes.", "Choose two with `classes`.")
+            from bayescli.render.boundary_plot import draw_boundaries
+
+            view, scatter = view_of(report.model.among(drawn)), None
+            if data:
+                from bayescli.jobs.measuring import Measurement
+
+                process.prepare_for_data()
+                scatter = Measurement(report.model, [data], reading, terminal, label).scatter(view, drawn)
+            terminal.plot(plot, partial(draw_boundaries, view, scatter, len(loaded.features), len(loaded.classes)))
+
+    if chosen_format != "table":
+        from bayescli.render.documents import boundary_document, boundary_rows
+
+        return write_data(chosen_format, output, report, boundary_document, boundary_rows)
+    from bayescli.render.boundary import boundary_page
+
+    page = boundary_page(report, messages.as_flags("Use `classes=A,B` for one pair's equation."))
+    if goes_to_terminal(output) and not plot:
+        from bayescli.render.region_map import map_page
+
+        page = chain(page, map_page(view_of(report.model.among(drawn)), len(loaded.features)))
+    return write_page(page, output)

@@ -1,0 +1,60 @@
+"""Process-wide settings. They belong to the command, and never to the Python interface."""
+
+import gc
+import os
+import signal
+import sys
+from contextlib import suppress
+from types import FrameType
+from typing import NoReturn
+
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD = -1, -2, -3
+
+
+class Stopped(BaseException):
+    """A signal, as an exception, so that drafts are removed on the way out."""
+
+
+def prepare() -> None:
+    gc.disable()  # imports make many objects and no garbage
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ.setdefault(variable, "1")  # the worker threads fill the cores already
+    if sys.stdout is None or not sys.stdout.isatty():
+        os.environ["_TYPER_FORCE_DISABLE_TERMINAL"] = "1"  # or Typer colours piped help wherever GITHUB_ACTIONS is set
+    catch_signals()
+
+
+def prepare_for_data() -> None:
+    """Call once the libraries that a job needs are imported."""
+    gc.freeze()
+    gc.enable()
+    catch_signals()  # importing Polars makes an interrupted read start again, so that Ctrl-C would hang
+    if sys.platform == "linux":
+        import ctypes
+
+        # Left alone, glibc returns each block's memory to the system and then faults it back in, page by page.
+        with suppress(AttributeError):
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_M_MMAP_THRESHOLD, 32 << 20)
+            mallopt(_M_TRIM_THRESHOLD, 256 << 20)
+            mallopt(_M_TOP_PAD, 16 << 20)
+
+
+def catch_signals() -> None:
+    def stop(number: int, _: FrameType | None) -> NoReturn:
+        raise Stopped(number)
+
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, stop)
+
+
+def leave(status: int) -> NoReturn:
+    """Exit without taking the interpreter apart, which can take as long as a small job. Minus a signal dies of it."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError, AttributeError):
+            stream.flush()
+    if status < 0:  # so that a shell loop or make stops too
+        signal.signal(-status, signal.SIG_DFL)
+        signal.raise_signal(-status)
+    os._exit(abs(status))

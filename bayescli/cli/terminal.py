@@ -1,0 +1,134 @@
+"""The command's side of a job: notices as they come, a progress bar on a long run, and reports."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from bayescli.cli import messages
+from bayescli.errors import Notice, OptionError
+from bayescli.files.reading import STANDARD_STREAM, extension
+from bayescli.files.writing import write_file
+from bayescli.jobs.workers import Workers
+from bayescli.render.escaping import shown
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from rich.console import RenderableType
+    from rich.progress import Progress
+
+T = TypeVar("T")
+
+PATIENCE_SECONDS = 0.7
+PLOT_FORMATS = (".png", ".svg", ".pdf")
+
+
+@dataclass
+class Terminal(Workers):
+    quiet: bool = False
+    _started: float = field(default_factory=time.monotonic)
+    _bar: Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def notify(self, notice: Notice) -> None:
+        if notice.warning or not self.quiet:
+            self.clear()
+            messages.say("warning" if notice.warning else "note", notice.fact, notice.remedy)
+
+    def advance(self, source: str, rows: int, share: float | None) -> None:
+        if self.quiet or time.monotonic() - self._started < PATIENCE_SECONDS or not is_terminal(sys.stderr):
+            return
+        if self._bar is None:
+            from rich.console import Console
+            from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+            columns = (
+                TextColumn("{task.description}", markup=False),
+                BarColumn(),
+                TaskProgressColumn(),
+                TimeElapsedColumn(),
+            )
+            self._bar = Progress(
+                *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, redirect_stderr=False
+            )
+            self._bar.add_task("", total=None)
+            self._bar.start()
+        description = shown(source) + (f", {rows:,} rows" if rows else "")
+        self._bar.update(
+            self._bar.task_ids[0], description=description, total=share and 1, completed=min(share or 0, 0.999)
+        )
+
+    def report(self, page: Iterable[RenderableType]) -> None:
+        """A report that goes beside the result, on standard error."""
+        from bayescli.render.page import typeset
+
+        messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
+
+    def plot(self, path: str, draw: Callable[[Axes], None]) -> None:
+        from bayescli.render.canvas import plotted
+
+        content, lacking = plotted(draw, extension(path)[1:])
+        write_file(path, content)
+        if lacking:
+            fact = f"The font lacks some letters of the names in {path}. An SVG plot leaves them to the viewer's fonts."
+            self.notify(Notice(fact, warning=True))
+
+
+def is_terminal(stream: Any) -> bool:
+    return stream is not None and bool(stream.isatty())
+
+
+def goes_to_terminal(output: str | None) -> bool:
+    return output in (None, STANDARD_STREAM) and is_terminal(sys.stdout)
+
+
+def report_format(chosen: str | None, output: str | None) -> str:
+    if extension(output or "") in (*PLOT_FORMATS, ".parquet", ".xlsx"):
+        raise OptionError(
+            f"A report cannot be written as {output}.", "It is a table, CSV or JSON; `plot` draws pictures."
+        )
+    return chosen or {".csv": "csv", ".json": "json"}.get(extension(output or ""), "table")
+
+
+def check_plot(path: str | None) -> None:
+    if path is not None and not path.lower().endswith(PLOT_FORMATS):
+        raise OptionError(f"Cannot tell a picture format from the name {path}.", "End `plot` in .png, .svg or .pdf.")
+
+
+def write_page(page: Iterable[RenderableType], output: str | None) -> None:
+    from bayescli.render.page import typeset
+
+    encoding = getattr(sys.stdout, "encoding", "utf-8") if output in (None, STANDARD_STREAM) else "utf-8"
+    _write_result(output, typeset(page, goes_to_terminal(output), encoding))
+
+
+def write_data(
+    format: str,
+    output: str | None,
+    report: T,
+    document: Callable[[T], dict[str, Any]],
+    rows: Callable[[T], Iterable[Any]],
+) -> None:
+    from bayescli.render.data import as_csv, as_json
+
+    _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
+
+
+def _write_result(output: str | None, content: bytes) -> None:
+    """If the reader has gone, a gate must still be judged."""
+    with suppress(BrokenPipeError):
+        write_file(output, content)
