@@ -9,6 +9,8 @@ from bayescli.core.names import NUMBER
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "."})  # in any case
 MISSING_LABELS = frozenset({"?", "NA"})
 
+_PLAIN = str.maketrans("−－＋．", "--+.")  # digits of any script are read as they are
+
 COMMA_NUMBER = re.compile(r"[+−-]?\d*,\d+([eE][+-]?\d+)?")
 # 1,234 may be a thousand or a little over one.
 AMBIGUOUS = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
@@ -21,7 +23,7 @@ _DECORATED = re.compile(
 
 def number_in(cell: str, decimal: str) -> float | None:
     """The value of a plain number; None for anything else."""
-    cell = cell.strip().replace("−", "-")
+    cell = cell.strip().translate(_PLAIN)
     if decimal == ",":
         cell = cell.translate({ord(","): ".", ord("."): ","})
     return float(cell) if NUMBER.fullmatch(cell) else None
@@ -29,7 +31,7 @@ def number_in(cell: str, decimal: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
-    return bool(NUMBER.fullmatch(cell.replace("−", "-")) or COMMA_NUMBER.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell.translate(_PLAIN)) or COMMA_NUMBER.fullmatch(cell))
 
 
 def mostly_numbers(cells: Iterable[tuple[str, int]]) -> bool:

@@ -14,7 +14,7 @@ from bayescli.core.preferences import Preferences
 from bayescli.core.results import Trained
 from bayescli.core.rule import Rule
 from bayescli.core.summary import Summary
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Notice
 from bayescli.files.reading import display_name
 from bayescli.files.sources import Source
 from bayescli.jobs.labelled import itemised, skipped_notice
@@ -63,6 +63,7 @@ def train(
     _check_detail(summary, summariser.estimate)
     if summary.skipped.rows:
         workers.notify(skipped_notice(summary.skipped))
+    _warn_of_lone_rows(summary, workers)
 
     roles, moments = summary.roles, summary.moments
     constant = {name for name, flat in zip(moments.features, moments.constant, strict=True) if flat}
@@ -146,6 +147,13 @@ def _check_spellings(summary: Summary) -> None:
         if stray := stray_spelling(dict(zip(levels, weights.tolist(), strict=True))):
             fact = f"In the column '{column}', '{stray[0]}' looks like a slip for '{stray[1]}'."
             raise DataError(fact, "Correct it, or keep it as a level with `exact_labels`.")
+
+
+def _warn_of_lone_rows(summary: Summary, workers: Workers) -> None:
+    lone = [name for name, rows in zip(summary.moments.classes, summary.moments.rows, strict=True) if rows == 1]
+    if lone and summary.roles.weights is None:
+        fact = f"Only one row is labelled {listed(lone)} ({summary.first_seen[lone[0]]}). Check the spelling."
+        workers.notify(Notice(fact, warning=True))
 
 
 def _check_detail(summary: Summary, estimate: Estimate) -> None:
