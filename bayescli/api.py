@@ -83,7 +83,7 @@ class Model:
         carried = [pd.concat(parts).array for parts in zip(*(block.carried for block in blocks), strict=True)]
         codes = np.concatenate([block.scores.decisions for block in blocks])
         decisions = pd.array([*model.classes, None], dtype="str").take(codes)
-        numbers = [np.concatenate(parts) for parts in zip(*(block.scores.numbers for block in blocks), strict=True)]
+        numbers = workers.map(np.concatenate, zip(*(block.scores.numbers for block in blocks), strict=True))
         columns = dict(zip(blocks[0].names, [*carried, decisions, *numbers], strict=True))
         return pd.DataFrame(columns, index=frame.index, copy=False)
 

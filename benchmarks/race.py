@@ -54,7 +54,8 @@ def main():
                 row(shape, f"{command} {covariance}", ours, *cells)
 
     header("Shape", "Geometric mean", "Least", "Greatest")
-    for shape, found in (ratios | {"all": [ratio for found in ratios.values() for ratio in found]}).items():
+    ratios["all"] = [ratio for of_shape in ratios.values() for ratio in of_shape]
+    for shape, found in ratios.items():
         row(shape, *(f"{figure(found):.2f}" for figure in (statistics.geometric_mean, min, max)))
 
 

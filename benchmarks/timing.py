@@ -1,5 +1,6 @@
 """Timing whole processes. Nothing large is imported here, because a child's peak memory starts at its parent's."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -14,6 +15,9 @@ HERE = Path(__file__).parent
 BAYESCLI = str(Path(sys.executable).with_name("bayescli"))
 FOLDER = Path(os.environ.get("BENCHMARK_DATA") or Path(tempfile.gettempdir(), "bayescli-benchmarks"))
 OUTPUT = FOLDER / "output"
+
+# An installed package has its bytecode, and a checkout may not.
+compileall.compile_dir(HERE.parent / "bayescli", quiet=1)
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -71,9 +73,9 @@ class Moments:
         scatter = np.zeros((classes, d, d) if detail == "full" else (classes, d))
         pooled = np.zeros(d if detail == "diagonal" else (d, d))
         groups = members(rows.label, classes)
-        for k, group in enumerate(groups):
-            if len(group):
-                weight[k], mean[k], z = _centred(rows, group)
+        for k, (z, weights) in enumerate(_by_class(rows, groups)):
+            if len(groups[k]):
+                weight[k], mean[k] = _centre(z, weights)
                 square = np.einsum("dn,dn->d", z, z) if detail == "diagonal" else z @ z.T
                 scatter[k] = square if detail == "full" else variances_of(square)
                 pooled += square
@@ -162,19 +164,30 @@ class Moments:
         return Moments(self.classes, self.features, self.rows + sign * other.rows, weight, mean, scatter, pooled)
 
 
-def _centred(rows: Rows, group: Indices) -> tuple[float, Array, Array]:
-    """A class's weight, its mean, and √w (x − μ) with a column for each row."""
-    z = rows.x[group].T if rows.x.flags.c_contiguous else rows.x.T.take(group, axis=1)
+def _by_class(rows: Rows, groups: list[Indices]) -> Iterator[tuple[Array, Array | None]]:
+    """A copy of each class's rows, as columns, and their weights."""
+    order = np.concatenate([*groups, np.empty(0, int)])
+    if rows.x.flags.c_contiguous:
+        ordered = rows.x[order].T
+    else:  # feature by feature: `take` would first copy a whole array that is not contiguous
+        ordered = np.empty(rows.x.shape[::-1])
+        for feature, into in zip(rows.x.T, ordered, strict=True):
+            feature.take(order, out=into, mode="clip")
+    for group, end in zip(groups, accumulate(map(len, groups)), strict=True):
+        yield ordered[:, end - len(group) : end], None if rows.weight is None else rows.weight[group]
+
+
+def _centre(z: Array, weights: Array | None) -> tuple[float, Array]:
+    """Turn a class's columns x into √w (x − μ), and give its weight and μ."""
     # Measured from the first row, a constant has variance exactly 0 and a large origin costs no digits.
     origin = z[:, 0].copy()
     z -= origin[:, None]
-    weights = np.ones(len(group)) if rows.weight is None else rows.weight[group]
-    total = float(weights.sum())
-    shift = z @ weights / total
+    total = z.shape[1] if weights is None else float(weights.sum())
+    shift = (np.einsum("dn->d", z) if weights is None else np.einsum("dn,n->d", z, weights)) / total
     z -= shift[:, None]
-    if rows.weight is not None:
+    if weights is not None:
         z *= np.sqrt(weights)
-    return total, origin + shift, z
+    return total, origin + shift
 
 
 def union(*groups: Names) -> Names:

@@ -76,8 +76,10 @@ class Rule:
         else:
             regrets = self.regrets(posteriors)
             best = regrets <= regrets.min(axis=1, keepdims=True) * (1 + TIE)
-        decisions: Indices = best.argmax(axis=1)
-        return decisions
+        # As `argmax`, which is many times slower on so short an axis.
+        classes = best.shape[1]
+        decisions: Indices = classes - (best * np.arange(classes, 0, -1, dtype=np.int16)).max(axis=1, initial=1)
+        return decisions.astype(int)
 
     def loss(self, confusion: Array) -> Loss:
         """The error and risk of a table of P(decision | true class)."""

@@ -26,6 +26,10 @@ class Piece:
     lines: int
     last: bool
 
+    @classmethod
+    def of(cls, data: bytes, first_line: int, last: bool) -> Piece:
+        return cls(data, first_line, count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n")), last)
+
 
 def read_head(source: Input, start: bytes) -> bytes:
     """Whole lines, enough to settle the layout. From here on, an old Macintosh file ends its lines as others do."""
@@ -56,11 +60,10 @@ def cut(source: Input, start: bytes, first_line: int, quotes: Quotes, size: int)
             data += _rest_of_cell(source, quotes, data, first_line)
         if ended:
             data = data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
-        lines = count_byte(data, b"\n") + (not data.endswith(b"\n") and bool(data))
-        yield Piece(data, first_line, lines, ended)
+        yield (piece := Piece.of(data, first_line, ended))
         if ended:
             return
-        start, first_line = b"", first_line + lines
+        start, first_line = b"", first_line + piece.lines
 
 
 def check_text(data: bytes, source: str, first_line: int) -> None:

@@ -16,6 +16,7 @@ from bayescli.files.reading import Reading
 from bayescli.files.table import Block, Column, Part, Table, Wanted
 
 BLOCK_CELLS = 1 << 21
+GLANCE_ROWS = 1000
 
 
 class FrameTable(Table):
@@ -32,8 +33,8 @@ class FrameTable(Table):
         for run in self._runs(most_rows):
             yield Part(partial(self._block, run, wanted), run.stop / max(self.rows, 1), run.stop == self.rows)
 
-    def preview(self) -> list[Column]:
-        frame, _ = self._read(self._runs(self.rows)[0], range(len(self.columns)), ())
+    def preview(self, glance: bool = False) -> list[Column]:
+        frame, _ = self._read(self._runs(GLANCE_ROWS if glance else self.rows)[0], range(len(self.columns)), ())
         return [column for _, column in frame.items()]
 
     def _block(self, run: slice, wanted: Wanted) -> Block:

@@ -63,8 +63,8 @@ class Table(ABC):
         """At least one part, of about `most_rows` rows at most."""
 
     @abstractmethod
-    def preview(self) -> list[Column]:
-        """The columns of the first block, each typed by its content."""
+    def preview(self, glance: bool = False) -> list[Column]:
+        """The columns of the first block, or at a `glance` of its first rows, each typed by its content."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of a source that is not read to its end."""
@@ -142,7 +142,7 @@ class Table(ABC):
         if self._missing_numbers:
             x = np.where(np.isin(x, self._missing_numbers), np.nan, x)
         with np.errstate(over="ignore", invalid="ignore"):
-            sums = np.ones(len(x)) @ x
+            sums = np.einsum("nd->d", x)
             complete = bool(np.isfinite(sums).all())
             if not complete:
                 if np.isinf(x).any():

@@ -24,7 +24,7 @@ from bayescli.files.spelling import MISSING
 from bayescli.files.streams import Input
 from bayescli.files.table import Block, Column, Part, Table, Wanted
 
-BLOCK_BYTES = 16 << 20
+BLOCK_BYTES = 12 << 20
 
 _UNREAD = np.dtype("S1")  # unlike `usecols`, this still lets the parser see a row that is too long
 _MISSING_SPELLINGS = sorted({"".join(s) for word in MISSING for s in product(*zip(word, word.upper(), strict=True))})
@@ -68,10 +68,13 @@ class TextTable(Table):
         finally:
             self.close()
 
-    def preview(self) -> list[Column]:
-        pieces = self._cut(BLOCK_BYTES)
-        first = next(pieces)
-        self._pieces = chain([first], pieces)
+    def preview(self, glance: bool = False) -> list[Column]:
+        if glance and not self._quotes.open_after(self._start):
+            first = Piece.of(self._start, self.layout.skipped_lines + 1, last=False)
+        else:
+            pieces = self._cut(BLOCK_BYTES)
+            first = next(pieces)
+            self._pieces = chain([first], pieces)
         check_text(first.data, self.name, first.first_line)
         options: dict[str, Any] = {"keep_default_na": False, "na_values": _MISSING_SPELLINGS}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -214,9 +217,6 @@ def _empty(column: Column) -> Mask:
     values = np.asarray(column)
     if values.dtype.kind == "S":
         empty: Mask = values == b""
-    elif values.dtype.kind == "O":
-        codes, cells = pd.factorize(values)
-        empty = np.append(cells == "", True)[codes]
     else:
-        empty = np.isnan(values)
+        empty = ~values.astype(bool) if column.dtype == object else pd.isna(values)
     return empty

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import stat
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -20,8 +19,9 @@ def output_file(path: str | None) -> Iterator[IO[bytes]]:
     """A regular file is written beside its place and moved there at the end; anything else is written in place."""
     try:
         if path is None or path == STANDARD_STREAM:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
+            # Not `sys.stdout.buffer`: under PYTHONUNBUFFERED that may write only a part, and say so only in its count.
+            with open(1, "wb", closefd=False) as stream:
+                yield stream
         elif _is_stream(path):
             with open(path, "ab") as stream:
                 yield stream

@@ -55,8 +55,7 @@ def choose_roles(table: Table, options: ColumnOptions, workers: Workers) -> Role
     claimed = {*features, *ignored, *categorical, *weights}
     free = [j for j in range(len(table.columns)) if j not in claimed]
     check_size(0, len(features) or len(free) - 1)
-    columns = table.preview()
-    numbers = {j: table.as_numbers(columns[j]) for j in free}
+    columns, numbers = _survey(table, free, table.find([options.label])[0] if options.label else None, bool(features))
     label = table.find([options.label])[0] if options.label else _guess_label(table, columns, numbers, workers)
 
     left_out, idle = {table.columns[j]: "ignored" for j in ignored}, {}
@@ -94,6 +93,26 @@ def choose_roles(table: Table, options: ColumnOptions, workers: Workers) -> Role
         left_out=left_out,
         idle=idle,
     )
+
+
+def _survey(
+    table: Table, free: list[int], label: int | None, features_named: bool
+) -> tuple[list[Column], dict[int, Array | None]]:
+    """The first block's columns, and the free ones as numbers. A glance will do if more rows could change nothing."""
+
+    def settled(j: int, column: Column, values: Array | None) -> bool:
+        if label is None and j == free[-1]:
+            return values is None and _label_kind(table, j, column, values)[0] is None
+        if j == label or features_named or _is_identifier(table.columns[j]):
+            return True
+        return values is not None and _objection(table.columns[j], values) is None and not _may_be_counter(values)
+
+    for glance in (True, False):
+        columns = table.preview(glance)
+        numbers = {j: table.as_numbers(columns[j]) for j in free}
+        if len(columns[0]) and all(settled(j, columns[j], values) for j, values in numbers.items()):
+            break
+    return columns, numbers
 
 
 def narrowed(summary: Summary, options: ColumnOptions, source: str) -> Summary:
@@ -150,13 +169,18 @@ def _objection(name: str, values: Array | None) -> str | None:
         return "empty"
     if holes.any() and known.min() == known.max():
         return "constant"  # now, or its holes would cost rows for nothing
-    if known[0] % 1 or (known[:100] % 1).any() or (known % 1).any():
-        return None
-    if _IDENTIFIER_IF_WHOLE.fullmatch(_words(name)):
+    if _IDENTIFIER_IF_WHOLE.fullmatch(_words(name)) and not (known % 1).any():
         return "named like an identifier"
+    if _may_be_counter(known) and (known[0] in (0, 1) or (np.diff(known) == 1).all()) and known[-1] - known[0] >= 19:
+        return "a counter, like an identifier"
+    return None
+
+
+def _may_be_counter(values: Array) -> bool:
+    """Whole numbers that never fall, nor rise by more than 1; or a constant."""
+    known = values[~np.isnan(values)]
     steps = np.diff(known)
-    counting = (steps == 1).all() or (known[0] in (0, 1) and ((steps == 0) | (steps == 1)).all())
-    return "a counter, like an identifier" if counting and known[-1] - known[0] >= 19 else None
+    return bool(((steps == 0) | (steps == 1)).all()) and not (steps.any() and known[0] % 1)
 
 
 def _guess_label(table: Table, columns: list[Column], numbers: dict[int, Array | None], workers: Workers) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
@@ -39,7 +39,7 @@ class Workers:
     def map(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
         """As `map`. Items are taken only a little ahead of the results, so memory does not grow with their number."""
         jobs = self.jobs or min(_cores(), MOST_DEFAULT_JOBS)
-        if jobs == 1:
+        if jobs == 1 or (isinstance(items, Sized) and len(items) < 2):
             yield from map(function, items)
             return
         from concurrent.futures import ThreadPoolExecutor
