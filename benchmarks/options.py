@@ -72,10 +72,14 @@ def comparisons():
             [BAYESCLI, "classify", letter_model, letters],
         ),
     }
+    pairs["the same, against `error-rate` on those rows without `--cv`"] = (
+        [BAYESCLI, "error-rate", letter_model, letters, "--cv", "loo"],
+        [BAYESCLI, "error-rate", letter_model, letters],
+    )
     for classes in (2, 5):
         data = dataset(20_000, 16, classes)
         fitted = trained(data, "--covariance", "full")
-        pairs[f"the same with {classes} classes"] = (
+        pairs[f"`error-rate --cv loo` on 20,000 × 16 × {classes}, against `classify`"] = (
             [BAYESCLI, "error-rate", fitted, data, "--cv", "loo"],
             [BAYESCLI, "classify", fitted, data],
         )

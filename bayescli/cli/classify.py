@@ -25,7 +25,7 @@ ROWS, DOUBT = "Rows", "Doubtful rows"
 
 def classify(
     model: ModelPath,
-    data: Annotated[list[str] | None, files("Tables to score; - is standard input.", "[DATA...]")] = None,
+    data: Annotated[list[str] | None, files("Tables to score; - is standard input.")] = None,
     *,
     point: Annotated[
         list[str] | None,

@@ -35,7 +35,7 @@ MEASURING, GATES = "Measuring", "Gates"
 
 def error_rate(
     model: ModelPath,
-    data: Annotated[list[str] | None, files("Labelled tables to measure on; - is standard input.", "[DATA...]")] = None,
+    data: Annotated[list[str] | None, files("Labelled tables to measure on; - is standard input.")] = None,
     *,
     cv: Annotated[
         str | None, option(MEASURING, "Cross-validate on DATA: loo, or a number of folds.", metavar="loo|K")

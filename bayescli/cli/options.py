@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from bayescli.jobs.roles import ColumnOptions
 
 
-def option(panel: str, help: str, *names: str, metavar: str | None = None, **more: Any) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, **more)
+def option(panel: str, help: str, *names: str, metavar: str = "") -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
 
 
-def files(help: str, metavar: str = "DATA...") -> Any:
+def files(help: str, metavar: str = "DATA") -> Any:
     return typer.Argument(help=help, metavar=metavar, show_default=False)
 
 

@@ -103,10 +103,12 @@ class TwoClasses:
         return edges, np.maximum(np.diff(below, axis=0) / np.diff(edges)[:, None], 0).T
 
     def roc(self, size: int = 21) -> Roc:
-        """Halve the widest step of the curve until it has `size` points; the cuts stay round numbers."""
+        """Halve the widest step of the curve until it has `size` points; the thresholds stay round numbers."""
         reach = max(abs(ratio.mean) + 6 * ratio.deviation for ratio in (self.under_a, self.under_b))
-        end = 2.0 ** math.ceil(math.log2(reach or 1))
-        points = [self.point(cut) for cut in (-end, 0.0, end)]
+        even = -self.model.rule.log_prior_odds(self.a, self.b)
+        even = even if math.isfinite(even) and reach else 0.0
+        end = 2.0 ** math.ceil(math.log2(reach + abs(even) or 1))
+        points = [self.point(even + step) for step in (-end, 0.0, end)]
         for _ in range(size + 200 if reach else 0):
             # The arcsine stretches the tails, where a decision maker most needs the detail.
             angles = np.arcsin(np.sqrt([point.errors for point in points]))

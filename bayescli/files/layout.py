@@ -27,6 +27,7 @@ class Layout:
     width: int  # the cells of a row: more than the columns if rows end in separators
     headerless: bool
     skipped_lines: int
+    longest: tuple[int, ...]  # the characters of each column's longest cell in the head
 
 
 def settle_layout(head: str, source: str, reading: Reading, expected: Collection[str] = ()) -> Layout:
@@ -55,6 +56,7 @@ def settle_layout(head: str, source: str, reading: Reading, expected: Collection
         width,
         header is None,
         header.line + len(header.text.encode().splitlines()) if header else rows[min(start, len(rows) - 1)].line,
+        tuple(max(map(len, cells)) for cells in zip([""] * width, *(row.cells for row in body), strict=False)),
     )
 
 

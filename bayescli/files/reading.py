@@ -11,7 +11,8 @@ from bayescli.errors import OptionError
 
 STANDARD_STREAM = "-"
 SPACES = " "  # the delimiter that stands for runs of spaces and tabs
-COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+# ISA-L unpacks gzip several times as fast as zlib, which could not keep two parsers busy.
+COMPRESSIONS = {".gz": "isal.igzip", ".bz2": "bz2", ".xz": "lzma"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 PARQUET = ".parquet"
 
@@ -58,7 +59,7 @@ class Reading:
 
 
 def compression(path: str) -> str | None:
-    """The standard module that the extension calls for."""
+    """The module that the extension calls for."""
     return COMPRESSIONS.get(PurePath(path).suffix.lower())
 
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import codecs
 import io
-import lzma
 import os
 import stat
 import sys
-import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import IO, Any
 
@@ -29,6 +27,7 @@ class Input:
             raise OptionError("Standard input is a terminal, not a file. Pipe the input in, or name its file.")
         with self._faults():
             self.file: IO[bytes] = open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM)  # noqa: SIM115
+        widen_pipe(self.file)
         module = compression(path)
         self._stream: IO[bytes] = import_module(module).open(self.file) if module else self.file
 
@@ -75,9 +74,20 @@ class Input:
             raise DataError(f"{self.name} is cut short: the archive ends before its data do.") from None
         except UnicodeError as error:
             raise DataError(f"{self.name} is not in the given encoding ({error}).", ENCODING_REMEDY) from None
-        except (OSError, lzma.LZMAError, zlib.error) as error:
+        except MemoryError:
+            raise
+        except Exception as error:  # each decompressor has a kind of its own
             reason = getattr(error, "strerror", None) or f"it is not the archive that its name says ({error})"
             raise DataError(f"{self.name} cannot be read: {reason}.") from None
+
+
+def widen_pipe(file: IO[bytes]) -> None:
+    """Through the usual 64 KB, the two ends of a pipe spend their time waking each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):  # it is no pipe
+            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 class _Transformed(io.RawIOBase):

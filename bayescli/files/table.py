@@ -17,7 +17,7 @@ from bayescli.errors import DataError, Notice, Place
 from bayescli.files.reading import Reading
 from bayescli.files.spelling import MISSING, MISSING_LABELS, mostly_numbers, number_in
 
-Column = Any  # a pandas Series; carried from a Parquet file, a Polars one
+Column = Any  # a pandas Series or, if carried from a file, a Polars one
 Locate = Callable[[int], str]  # from a row of a block to its position in the source, in words
 
 _TRUTH = {"true": 1.0, "false": 0.0}

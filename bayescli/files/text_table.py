@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import chain, product
@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bayescli.core.arrays import Mask
 from bayescli.core.names import counted, shortened
@@ -97,17 +98,32 @@ class TextTable(Table):
         def locate(row: int) -> str:
             return f"line {piece.first_line + row if line_by_line else audit().lines[row]}"
 
-        written = dict.fromkeys([*wanted.texts, *wanted.carried], frame)
-        if both := sorted(set(written).intersection(wanted.numbers)):
-            again = self._parse(data, dtype=object, na_filter=False, usecols=both)
-            written |= dict.fromkeys(both, frame if again is None else again)
-        carried = [written[j][j].str.strip() if self.layout.padded else written[j][j] for j in wanted.carried]
         x = self.numbers(frame.take(list(wanted.numbers), axis=1), wanted.numbers, locate)
-        return self.block(wanted, x, {j: written[j][j] for j in wanted.texts}, carried, locate, gaps)
+        carried = self._carried(frame, data, wanted.carried) if wanted.carried else []
+        return self.block(wanted, x, {j: frame[j] for j in wanted.texts}, carried, locate, gaps)
+
+    def _carried(self, frame: pd.DataFrame, data: bytes, positions: Sequence[int]) -> list[Column]:
+        """Columns as they were written. Those that were read as numbers, or cut short, are parsed again."""
+        import polars as pl
+
+        cells = {j: np.asarray(frame[j]) for j in positions}
+        for dtypes in ({j: self._as_written(j) for j in positions}, dict.fromkeys(positions, np.dtype(object))):
+            if again := [j for j, column in cells.items() if not _is_whole_text(column)]:
+                parsed = self._parse(data, dtype=dtypes, na_filter=False, usecols=again)
+                assert parsed is not None
+                cells |= {j: np.asarray(parsed[j]) for j in again}
+        columns = [pl.Series(c if c.dtype.kind == "S" else c.tolist()).cast(pl.String) for c in cells.values()]
+        return [column.str.strip_chars() for column in columns] if self.layout.padded else columns
+
+    def _as_written(self, j: int) -> np.dtype[Any]:
+        """Fixed-width bytes, with room to spare: making a Python string of each cell would stall the other threads."""
+        longest = self.layout.longest[j]
+        return np.dtype(f"S{2 * longest + 16}" if longest <= 100 else object)
 
     def _parse_typed(self, data: bytes, wanted: Wanted) -> pd.DataFrame | None:
         dtypes: dict[int, np.dtype[Any]] = dict.fromkeys(range(self.layout.width), _UNREAD)
-        dtypes |= dict.fromkeys([*wanted.texts, *wanted.carried], np.dtype(object))
+        dtypes |= {j: self._as_written(j) for j in wanted.carried}
+        dtypes |= dict.fromkeys(wanted.texts, np.dtype(object))
         dtypes |= dict.fromkeys(wanted.numbers, np.dtype(float))
         if not self._has_holes and (frame := self._parse(data, dtype=dtypes, na_filter=False)) is not None:
             return frame
@@ -210,6 +226,12 @@ class TextTable(Table):
                 place=Place(self.name, f"line {line}", self.columns[len(cells) if short else -1]),
             )
         return record.text.rstrip("\r\n") + self.layout.delimiter * (width - len(cells)) + "\n"
+
+
+def _is_whole_text(cells: NDArray[Any]) -> bool:
+    if cells.dtype.kind != "S":
+        return cells.dtype.kind == "O"
+    return not np.ascontiguousarray(cells).view(np.uint8)[cells.itemsize - 1 :: cells.itemsize].any()
 
 
 def _empty(column: Column) -> Mask:

@@ -12,6 +12,7 @@ from typing import IO
 
 from bayescli.errors import OptionError, OutputError
 from bayescli.files.reading import STANDARD_STREAM, compression
+from bayescli.files.streams import widen_pipe
 
 
 @contextmanager
@@ -21,6 +22,7 @@ def output_file(path: str | None) -> Iterator[IO[bytes]]:
         if path is None or path == STANDARD_STREAM:
             # Not `sys.stdout.buffer`: under PYTHONUNBUFFERED that may write only a part, and say so only in its count.
             with open(1, "wb", closefd=False) as stream:
+                widen_pipe(stream)
                 yield stream
         elif _is_stream(path):
             with open(path, "ab") as stream:
@@ -46,7 +48,7 @@ def compressor(path: str | None) -> Callable[[bytes], bytes]:
     if module is None:
         return lambda content: content
     # The digits of doubles hardly compress, so the higher levels cost much and gain little.
-    options = {"gzip": {"compresslevel": 1, "mtime": 0}, "bz2": {}, "lzma": {"preset": 1}}[module]
+    options = {"isal.igzip": {"compresslevel": 2, "mtime": 0}, "bz2": {}, "lzma": {"preset": 1}}[module]
     return partial(import_module(module).compress, **options)
 
 

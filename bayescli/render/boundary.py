@@ -62,11 +62,11 @@ def _equation(found: Boundary, features: Names) -> Page:
     yield heading(f"'{a}' against '{b}': {_ARTICLES.get(found.kind, f'a {found.kind}')}")
     if math.isfinite(found.constant):
         parts = [
-            f"{'−' if value < 0 else '+'} {number(abs(value), found.digits)}{'·' * bool(name)}{name}"
+            f"{'-' if value < 0 else '+'} {number(abs(value), found.digits)}{'·' * bool(name)}{name}"
             for value, name in _terms(found, features)
             if value
         ] or ["0"]
-        parts[0] = parts[0].replace("− ", "−", 1) if parts[0][0] == "−" else parts[0].removeprefix("+ ")
+        parts[0] = parts[0].replace(" ", "", 1).removeprefix("+")
         yield from terms(f"log P({a} | x) / P({b} | x) =", parts)
     yield paragraph(_sides(found))
     if found.roots:

@@ -69,6 +69,7 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
     for k, (name, f) in enumerate(zip(model.classes, model.densities, strict=True)):
         axes.plot(*(f.mean + f.covariance.colour(circle)).T, color=colour(k), lw=0.7 if many else 1.2, ls=(0, (4, 2)))
         (mean,) = axes.plot(*f.mean, ls="", marker=marker(k), ms=9, color=colour(k), mec=INK, mew=1.1, zorder=4)
+        mean.set_path_effects([withStroke(linewidth=3.5, foreground="white")])
         legend.append((mean, label(name)))
         if many:
             halo = [withStroke(linewidth=2.5, foreground="white")]

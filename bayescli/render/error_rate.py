@@ -70,9 +70,8 @@ def _theory(report: ErrorReport) -> Page:
     yield heading("Theoretical confusion: P(decision | true class)")
     errors = confusion.sum(axis=1, where=~np.eye(len(confusion), dtype=bool))
     before = [[name, number(prior)] for name, prior in zip(model.classes, model.rule.priors, strict=True)]
-    after = [
-        known_digits(error, spread[k, k] if spread[k, k] else float(spread[k].max())) for k, error in enumerate(errors)
-    ]
+    error_spreads = np.where(spread.diagonal() > 0, spread.diagonal(), spread.max(axis=1))
+    after = [f"{known_digits(100 * error, 100 * se)}%" for error, se in zip(errors, error_spreads, strict=True)]
     yield from _confusion(
         model.classes, confusion, lambda i, j: known_digits(confusion[i, j], spread[i, j]), "Prior", before, after
     )
