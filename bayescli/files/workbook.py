@@ -16,7 +16,7 @@ def sheet_as_text(content: bytes, source: str, sheet: str | None) -> tuple[bytes
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             names = [str(name) for name in book.sheet_names]
             chosen = names if sheet is None else [_named(sheet, names, source)]
-            sheets = {name: book.parse(name, header=None, dtype=object, na_filter=False) for name in chosen}
+            sheets = {name: pd.read_excel(book, name, header=None, dtype=object, na_filter=False) for name in chosen}
     except (CalamineError, ValueError, OSError) as error:
         raise DataError(f"{source} cannot be read as a workbook ({error}).") from None
     filled = [name for name, cells in sheets.items() if cells.size]

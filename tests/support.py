@@ -1,0 +1,89 @@
+"""Data and models that several test files use."""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bayescli.core.densities import Densities
+from bayescli.core.gaussian import Covariance, Gaussian
+from bayescli.core.model import Model
+from bayescli.core.moments import Rows
+from bayescli.core.rule import Rule
+
+ROOT = Path(__file__).resolve().parents[1]
+SAMPLES = ROOT / "sample_data"
+IRIS, WINE, LOANS, TEXTBOOK = (SAMPLES / name for name in ("iris.csv", "wine.csv", "loans.csv", "textbook.json"))
+COMMAND = [sys.executable, "-m", "bayescli"]
+
+# Means 0 and 4, variance 1: the log odds of A are 8 − 4x.
+LINE = "x,y\n-1,A\n0,A\n1,A\n3,B\n4,B\n5,B\n"
+
+
+def write(name, content):
+    if isinstance(content, pd.DataFrame):
+        content = content.to_csv(index=False)
+    Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return name
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+def typed(*classes, **keys):
+    """Write a model file from (name, prior, mean, covariance) tuples."""
+    document = {
+        "format": "bayescli-model",
+        "version": 1,
+        "features": [f"x{j + 1}" for j in range(len(classes[0][2]))],
+        "classes": [dict(zip(("name", "prior", "mean", "covariance"), entry, strict=False)) for entry in classes],
+    }
+    return write("typed.json", json.dumps(document | keys))
+
+
+def model_of(means, covariances, priors=None, costs=None):
+    pairs = zip(np.array(means, float), np.array(covariances, float), strict=True)
+    densities = Densities([Gaussian(mean, Covariance.of(covariance)) for mean, covariance in pairs])
+    classes, d = densities.means.shape
+    rule = Rule(
+        np.full(classes, 1 / classes) if priors is None else np.array(priors, float),
+        None if costs is None else np.array(costs, float),
+    )
+    return Model(tuple(f"c{k}" for k in range(classes)), tuple(f"x{j + 1}" for j in range(d)), densities, rule)
+
+
+def random_model(random, classes, d, form="full", costs=False):
+    roots = np.eye(d) + 0.4 * random.standard_normal((classes, d, d)) / d**0.5
+    covariances = roots @ roots.transpose(0, 2, 1)
+    covariances = {
+        "full": covariances,
+        "shared": covariances[[0] * classes],
+        "diagonal": random.uniform(0.5, 2, (classes, d)),
+    }
+    matrix = random.uniform(0.5, 5, (classes, classes)) * (1 - np.eye(classes)) if costs else None
+    means = 1.5 * random.standard_normal((classes, d)) / d**0.5
+    return model_of(means, covariances[form], random.dirichlet([5] * classes), matrix)
+
+
+def draw(random, model, k, size):
+    f = model.densities[k]
+    return random.multivariate_normal(f.mean, f.covariance.matrix, size)
+
+
+def random_rows(random, sizes, d, weights=None):
+    model = random_model(random, len(sizes), d)
+    order = random.permutation(sum(sizes))
+    x = np.concatenate([draw(random, model, k, size) for k, size in enumerate(sizes)])[order]
+    return Rows(model.classes, model.features, x, np.repeat(np.arange(len(sizes)), sizes)[order], weights)
+
+
+def random_frame(seed, sizes, d):
+    rows = random_rows(np.random.default_rng(seed), sizes, d)
+    return pd.DataFrame(rows.x.round(5), columns=rows.features).assign(label=np.array(rows.classes)[rows.label])
+
+
+def posteriors(table):
+    return table.filter(regex="^p_").to_numpy(float)

@@ -1,0 +1,136 @@
+"""The `error-rate` command."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.metrics import confusion_matrix, log_loss
+from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
+from support import IRIS, LOANS, TEXTBOOK, posteriors, random_frame, typed, write
+
+
+def test_observed_figures_are_scikit_learns(cli, block_size):
+    block_size(500)
+    frame = pd.read_csv(LOANS)
+    model, test = cli.train(write("a.csv", frame[:300]), "--costs", "default:repaid=5"), write("b.csv", frame[300:])
+    table, observed = cli.classify(model, test), cli.report("error-rate", model, test)["observed"]
+    assert observed["method"] == "test"
+    assert observed["confusion"] == confusion_matrix(table.status, table.decision).tolist()
+    assert observed["log_loss"] == pytest.approx(log_loss(table.status, posteriors(table)))
+    assert observed["interval"] == pytest.approx(binomtest(int(observed["errors"]), 300).proportion_ci(method="wilson"))
+    missed = (table.decision != table.status).groupby(table.status).mean()
+    assert observed["risk"] == pytest.approx(
+        frame[:300].status.value_counts(normalize=True).mul(missed)[["default", "repaid"]] @ [5, 1]
+    )
+
+
+@pytest.mark.parametrize(("covariance", "errors"), [("shared", 3), ("full", 4)])
+def test_leave_one_out_counts_are_those_of_mass(cli, covariance, errors):
+    found = cli.report("error-rate", cli.train(IRIS, "--covariance", covariance), IRIS, "--cv", "loo")
+    assert found["observed"]["errors"] == errors
+    assert found["leave_one_out"]["error_rate"] == pytest.approx(errors / 150)
+
+
+def test_leaving_out_groups_equals_scikit_learns_refits(cli):
+    frame = random_frame(0, [60, 60], 3).sort_values("label").assign(site=list("pqrstu") * 20)
+    data = write("t.csv", frame)
+    model = cli.train(data, "-l", "label", "--covariance", "shared", "--mle")
+    x, folds = frame.iloc[:, :3], LeaveOneGroupOut()
+    expected = cross_val_predict(
+        LinearDiscriminantAnalysis(solver="lsqr"), x, frame.label, groups=frame.site, cv=folds, method="predict_proba"
+    )
+    for cv in ("loo", "6"):
+        observed = cli.report("error-rate", model, data, "--cv", cv, "--groups", "site")["observed"]
+        assert observed["log_loss"] == pytest.approx(log_loss(frame.label, expected))
+
+
+def test_folds_tune_auto_again_and_so_do_not_flatter_it(cli):
+    noise = pd.DataFrame(np.random.default_rng(2).standard_normal((40, 30))).add_prefix("f")
+    data = write("t.csv", noise.assign(y=["a", "b"] * 20))
+    tuned = cli.fit(data)["training"]
+    fixed = cli.train(data, "--pooling", tuned["pooling"], "--shrinkage", tuned["shrinkage"], to="fixed.json")
+    retuned, held = (cli.report("error-rate", model, data, "--cv", 5)["observed"] for model in (cli.train(data), fixed))
+    assert retuned["method"] == "5-fold"
+    assert retuned["log_loss"] != pytest.approx(held["log_loss"])
+
+
+def test_a_column_that_varies_in_one_fold_only(cli):
+    frame = random_frame(0, [30, 30], 2)
+    frame.insert(0, "rare", [0.1] * 59 + [5])
+    data = write("t.csv", frame)
+    assert cli.report("error-rate", cli.train(data), data, "--cv", 5)["observed"]["log_loss"] < 10
+
+
+def test_the_table_does_not_let_theory_flatter(cli):
+    table = " ".join(cli("error-rate", cli.train(IRIS), IRIS).out.split())
+    assert all(
+        words in table
+        for words in ("Resubstitution 2.00%", "Leave-one-out 2.67%", "Priors alone 66.7%", "flatters", "--cv")
+    )
+
+
+def test_the_closed_form_is_shown(cli):
+    table = cli("error-rate", typed(("a", 0.5, [0]), ("b", 0.5, [2]), covariance=[1])).out
+    assert "D = 2 and D² = 4" in " ".join(table.split())
+    assert "Φ(-1) = 0.158655" in table
+
+
+def test_26_classes_fit_in_80_columns(cli):
+    model = typed(*((letter, 1 / 26, [k]) for k, letter in enumerate("ABCDEFGHIJKLMNOPQRSTUVWXYZ")), covariance=[0.2])
+    lines = cli("error-rate", model).out.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert len(lines) < 80
+
+
+def test_csv_holds_what_json_does(cli):
+    document = cli.report("error-rate", TEXTBOOK, "--roc")
+    table = pd.read_csv(io.StringIO(cli("error-rate", TEXTBOOK, "--roc", "--format", "csv").out))
+    cells = table[(table.section == "theoretical") & (table.measure == "confusion")].value.astype(float)
+    assert cells.tolist() == np.ravel(document["theoretical"]["confusion"]).tolist()
+    assert float(table[table.measure == "auc"].value.item()) == document["roc"]["auc"]
+
+
+def test_gates_say_what_they_test(cli):
+    model = cli.train(IRIS)
+    assert "observed" in cli("error-rate", model, IRIS, "--max-error", 0.02).err
+    cli.refuses(
+        "error-rate", model, "--max-error", 0.02, "-o", "report.txt", naming=["leave-one-out", "--max-error"], status=3
+    )
+    assert "Theoretical" in Path("report.txt").read_text(encoding="utf-8")
+    cli.refuses("error-rate", TEXTBOOK, "--max-risk", 0.002, naming=["theoretical", "--max-risk"], status=3)
+    cli.refuses("error-rate", model, "--priors", "equal", "--max-risk", 1, naming=["stored priors"], status=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "naming", "status"),
+    [
+        (["--roc"], ["--classes"], 2),
+        (["--classes", "setosa,rose"], ["rose", "virginica"], 2),
+        (["--cv", "5"], ["--cv"], 2),
+        ([IRIS, "--cv", "51"], ["setosa", "51 folds"], 1),
+        ([IRIS, "--cv", "5", "--groups", "petal_width"], ["feature"], 2),
+        (["unlabelled.csv"], ["unlabelled.csv", "species"], 1),
+        (["unknown.csv"], ["line 102", "sibirica"], 1),
+    ],
+)
+def test_what_cannot_be_measured_is_refused(cli, options, naming, status):
+    write("unlabelled.csv", pd.read_csv(IRIS).iloc[:, :4])
+    write("unknown.csv", IRIS.read_text().replace("virginica", "sibirica"))
+    cli.refuses("error-rate", cli.train(IRIS), *options, naming=naming, status=status)
+
+
+@pytest.mark.parametrize(
+    ("options", "title"),
+    [
+        ([], "Theoretical confusion"),
+        (["--classes", "setosa,virginica"], "of the score"),
+        (["--classes", "setosa,virginica", "--roc"], "ROC"),
+    ],
+)
+def test_plots(cli, options, title):
+    cli("error-rate", cli.train(IRIS), *options, "--plot", "plot.svg")
+    assert title in Path("plot.svg").read_text(encoding="utf-8")

@@ -1,0 +1,99 @@
+"""The model and moments files."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import numpy as np
+import pandas as pd
+import pytest
+from support import IRIS, LOANS, ROOT, TEXTBOOK, posteriors, read_json, write
+
+import bayescli
+from bayescli.files.moments_file import dump_moments, parse_moments
+
+FIXTURES = ROOT / "tests/fixtures"
+SCHEMA = read_json(ROOT / "docs/model.schema.json")
+
+
+def closed(schema):
+    """The schema, allowing no key that it does not describe."""
+    root = schema | {"unevaluatedProperties": False}
+    root["$defs"] = {
+        name: part | {"unevaluatedProperties": False} if name in ("class", "training") else part
+        for name, part in schema["$defs"].items()
+    }
+    return root
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        [],
+        ["--covariance", "shared", "--costs", "setosa:virginica=3"],
+        ["--covariance", "diagonal", "--mle"],
+        ["--shrinkage", "1"],
+        ["--categorical", "site", "--weights", "w"],
+    ],
+)
+def test_the_writer_follows_the_schema_and_loading_loses_nothing(cli, options):
+    path = cli.train(write("t.csv", pd.read_csv(IRIS).assign(site=list("pqr") * 50, w=1.5)), "-l", "species", *options)
+    jsonschema.validate(read_json(path), closed(SCHEMA))
+    bayescli.load(path).save("again.json")
+    assert Path("again.json").read_bytes() == Path(path).read_bytes()
+
+
+def test_a_typed_model_follows_the_schema_and_may_mix_forms(cli):
+    document = read_json(TEXTBOOK)
+    document["classes"][1]["covariance"] = [2, 2]
+    jsonschema.validate(document, closed(SCHEMA))
+    assert cli.report("boundary", write("m.json", json.dumps(document | {"comment": "ex. 2"}))) == cli.report(
+        "boundary", TEXTBOOK
+    )
+
+
+def test_a_model_of_version_1_opens_whole():
+    model = bayescli.load(FIXTURES / "model-1.json")
+    model.save("again.json")
+    assert read_json("again.json") == read_json(FIXTURES / "model-1.json")
+    scores = model.classify(pd.DataFrame({"income": [45], "debt_ratio": [0.4], "site": ["q"]}))
+    np.testing.assert_allclose(posteriors(scores)[0, 0], 0.029641810897, rtol=1e-9)
+
+
+def test_moments_of_version_1_open_whole_and_give_that_model(cli):
+    content = (FIXTURES / "moments-1.json").read_bytes()
+    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == json.loads(content)
+    found = cli.fit(FIXTURES / "moments-1.json", "--costs", "default:repaid=5")
+    np.testing.assert_allclose(found["covariance"], read_json(FIXTURES / "model-1.json")["covariance"], rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "naming"),
+    [
+        (["version"], 2, "later release"),
+        (["format"], "other", "'format'"),
+        (["features"], ["a", "a"], "'features[1]'"),
+        (["cost"], [[0, 1], [1, 0]], "write 'costs'"),
+        (["costs"], [[0, 1]], "'costs'"),
+        (["covariance"], [1, 1], "top-level"),
+        (["classes", 1, "mean"], [0, True], "'classes[1].mean'"),
+        (["classes", 1, "mean"], [0, float("nan")], "'classes[1].mean'"),
+        (["classes", 0, "prior"], 0.9, "'prior'"),
+        (["classes", 0, "count"], None, "'classes[0].count'"),
+        (["classes", 0, "covariance"], [[1, 2], [2, 1]], "positive definite"),
+        (["classes", 0, "covariance"], [[1, 0.5], [0, 1]], "symmetric"),
+        (["classes", 0, "covariance"], [1, 0], "positive variances"),
+        (["training", "pooling"], "high", "'training.pooling'"),
+    ],
+)
+def test_a_wrong_key_is_named(cli, path, value, naming):
+    document = node = cli.fit(LOANS, "--covariance", "full")
+    for key in path[:-1]:
+        node = node[key]
+    node[path[-1]] = value
+    cli.refuses("inspect", write("m.json", json.dumps(document)), naming=["m.json", naming])
+
+
+@pytest.mark.parametrize("content", ["", "[]", "{", "[" * 100_000], ids=range(4))
+def test_a_file_that_is_no_model(cli, content):
+    cli.refuses("inspect", write("m.json", content), naming=["m.json", "not a model file"])

@@ -1,0 +1,258 @@
+"""Tables as people save them."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from support import IRIS, LOANS, write
+
+from bayescli.files import sources
+from bayescli.files.reading import Reading
+from bayescli.files.table import Wanted
+
+TEXT = IRIS.read_text()
+FRAME = pd.read_csv(IRIS)
+HEADER, BODY = TEXT.split("\n", 1)
+
+SAVED_AS = {
+    "semicolons and decimal commas": TEXT.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": FRAME.to_csv(index=False, decimal=","),
+    "tabs": TEXT.replace(",", "\t"),
+    "bars": TEXT.replace(",", " | "),
+    "aligned": FRAME.to_string(index=False),
+    "byte-order mark": "\ufeff" + TEXT.replace("\n", "\r\n"),
+    "old Macintosh": TEXT.replace("\n", "\r"),
+    "separator line": "sep=|\n" + TEXT.replace(",", "|"),
+    "titles": "Irises, 1936\nExported:,2024,,,\n,,,,\n" + TEXT,
+    "group headings": "Sepal,,Petal,,\n" + TEXT,
+    "comments": "# a, b, c, d, e\n" + TEXT.replace("setosa\n", "setosa\n# checked, twice\n", 2) + "# end,,,,\n",
+    "commented header": "# " + TEXT,
+    "empty rows": TEXT.replace("setosa\n", "setosa\n\n,,,,\n , ,\n", 3) + "\n\n",
+    "empty last column": TEXT.replace("\n", ",\n"),
+    "rows that end in a separator": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "a header that does": HEADER + ",\n" + BODY,
+    "R's row names": FRAME.set_axis(map(str, range(1, 151))).to_csv(
+        sep=" ", index_label=False, quoting=csv.QUOTE_NONNUMERIC
+    ),
+    "pandas' index": FRAME.to_csv(),
+    "all quoted and padded": FRAME.to_csv(index=False, quoting=csv.QUOTE_ALL).replace(",", " , "),
+    "other spellings": TEXT.replace("5.1,3.5", "+51e-1,３．５", 1).replace("setosa", " setosa\u00a0", 1),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_the_same_table_saved_differently(cli, form):
+    model, data = cli.train(IRIS, "--covariance", "full"), write("t.csv", SAVED_AS[form])
+    assert cli.fit(data, "--covariance", "full") == cli.fit(IRIS, "--covariance", "full")
+    assert cli("classify", model, data, "--keep", "none").out == cli("classify", model, IRIS, "--keep", "none").out
+
+
+@pytest.mark.parametrize("name", ["t.csv.gz", "t.csv.BZ2", "t.xz", "t.parquet", "t.XLSX"])
+def test_other_containers(cli, name):
+    for path, module in (("t.csv.gz", gzip), ("t.csv.BZ2", bz2), ("t.xz", lzma)):
+        write(path, module.compress(TEXT.encode()))
+    pl.read_csv(IRIS).write_parquet("t.parquet")
+    FRAME.to_excel("t.xlsx", index=False, startrow=2, startcol=1)
+    Path("t.xlsx").rename("t.XLSX")
+    assert cli.fit(name, "--covariance", "full") == cli.fit(IRIS, "--covariance", "full")
+
+
+def test_sheets_and_the_rows_of_their_faults(cli):
+    with pd.ExcelWriter("t.xlsx") as book:
+        pd.DataFrame({"note": ["read me"]}).to_excel(book, sheet_name="Notes", index=False)
+        FRAME.to_excel(book, sheet_name="Good", index=False)
+        FRAME[:99].astype(object).replace(7.0, "seven").to_excel(book, sheet_name="Bad", index=False, startrow=3)
+    assert "'Good'" in cli("train", "t.xlsx", "-q").err
+    cli.refuses("train", "t.xlsx", "--sheet", "bad", naming=["line 55", "seven"])
+    cli.refuses("train", "t.xlsx", "--sheet", "4", naming=["'Notes', 'Good', 'Bad'"])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_asked_for_and_then_read(cli, encoding):
+    data = write("t.csv", TEXT.replace("setosa", "sétosa").encode(encoding))
+    cli.refuses("train", data, naming=["--encoding"])
+    assert cli.fit(data, "--encoding", encoding)["classes"][0]["name"] == "sétosa"
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "first"),
+    [
+        ("", [], "x1"),
+        ("A title\n\n", [], "x1"),
+        ("400,410,420,430,class\n", [], "400"),
+        ("0,1,2,3,4\n", [], "0"),
+        ("t,2020,2021,2022,kind\n", [], "t"),
+        ("7,8,9,10,kind\n", ["--header"], "7"),
+        ("7,8,9,10,kind\n", ["--label", "kind"], "7"),
+    ],
+)
+def test_headers_of_numbers_and_none(cli, header, options, first):
+    model = cli.fit(write("t.csv", header + BODY), *options, "--covariance", "full")
+    assert (model["features"][0], [entry["count"] for entry in model["classes"]]) == (first, [50, 50, 50])
+
+
+@pytest.mark.parametrize(
+    ("content", "naming"),
+    [
+        ("7,8,9,10,kind\n" + BODY, ["line 1", "--header"]),
+        ("5.1,3.5\n" + BODY, ["line 1", "2 fields"]),
+        ("5.1,about 3,1.4,0.2,setosa\n" + BODY, ["line 1", "about 3"]),
+        ("a,b,c\n" + BODY, ["line 1", "3 fields"]),
+        ("a,b,c,d\n" + BODY, ["line 2", "names 4"]),
+        (HEADER + "\ncm,cm,cm,cm,\n" + BODY, ["line 2", "'cm'"]),
+        (TEXT + TEXT, ["line 152", "repeated header"]),
+        (TEXT + "876.5,458.6,563.7,179.9,Yhteensä\n", ["line 152", "totals"]),
+        (TEXT.replace("petal_width", "sepal_width"), ["columns 2 and 4"]),
+        (FRAME.assign(petal_width=FRAME.petal_width.astype(str) + " cm").to_csv(index=False), ["line 2", "0.2 cm"]),
+        (FRAME.assign(petal_width=[f"{1000 + i:,}" for i in range(150)]).to_csv(index=False), ["1,000", "--decimal"]),
+        ("", ["empty"]),
+        (HEADER, ["no rows"]),
+        ('{"a": 1}', ["JSON"]),
+        (gzip.compress(b"x"), [".gz"]),
+    ],
+    ids=range(15),
+)
+def test_what_is_ambiguous_or_damaged_is_named(cli, content, naming):
+    cli.refuses("train", write("t.csv", content), naming=["t.csv", *naming])
+
+
+def test_inputs_that_are_no_table(cli):
+    model = cli.train(IRIS)
+    cli.refuses("train", ".", naming=["directory"])
+    cli.refuses("train", "absent.csv", naming=["absent.csv", "does not exist"])
+    cli.refuses("train", write("cut.gz", gzip.compress(TEXT.encode())[:-50]), naming=["cut short"])
+    cli.refuses("classify", IRIS, model, naming=["iris.csv", "model comes before"])
+    for name in ("t.gz", "t.xz", "t.parquet", "t.xlsx"):
+        cli.refuses("train", write(name, TEXT), naming=[name, "cannot be read"])
+
+
+def test_missing_values_in_any_case_and_the_users_own(cli):
+    cells = ["", "na", " NA ", "n/A", "#N/A", "NaN", "NULL", "?", ".", "-999.0", "None"]
+    data = write("t.csv", TEXT + "".join(f"{cell},3,1,1,setosa\n" for cell in cells))
+    assert "11 in 'sepal_length'" in cli("train", data, "-q", "--na-values", "-999,none").err
+
+
+@pytest.fixture
+def small_head(monkeypatch):
+    """Read no further than the layout needs, so that the rest of a small file is cut into blocks."""
+    monkeypatch.setattr(sources, "HEAD_BYTES", 64)
+
+
+NOTES = ["", "plain", 'say "hi"', "two\nlines", "a,b;c|d\te", '"', "1,2\n3,4\n", "naïve 名", "007", "x\r\ny"]
+
+
+def random_table(random):
+    """A table's text in a random layout, its numbers and notes, and the line on which each row starts."""
+    delimiter, end = random.choice([",", ";", "\t", "|"]), random.choice(["\n", "\r\n"])
+    decimal = random.choice([".", ","]) if delimiter != "," else "."
+    x = random.normal(0, 100, (200, random.integers(2, 5))).round(2)
+    x[random.random(len(x)) < random.choice([0, 0.1]), 1] = np.nan
+    notes, place = random.choice(NOTES[: random.choice([2, 10])], len(x)).tolist(), random.integers(x.shape[1] + 1)
+    text = io.StringIO(newline="")
+    text.write(random.choice(["", "\ufeff", f"A title{end}{end}", f"# a comment{end}"]))
+    writer = csv.writer(text, delimiter=delimiter, lineterminator=end, quoting=int(random.integers(2)))
+    names, lines = [f"f{j}" for j in range(x.shape[1])], []
+    writer.writerow([*names[:place], "note", *names[place:]])
+    for i, (row, note) in enumerate(zip(x, notes, strict=True)):
+        if random.random() < 0.02:
+            text.write(random.choice(["", delimiter * len(names), " "]) + end)
+        lines.append(text.getvalue().count("\n") + 1)
+        cells = [random.choice(["", "NA"]) if np.isnan(v) else str(v).replace(".", decimal) for v in row]
+        if note == "plain" and i % 2:
+            notes[i] = '5" pipe'
+            text.write(delimiter.join([*cells[:place], notes[i], *cells[place:]]) + end)
+        else:
+            writer.writerow([*cells[:place], note, *cells[place:]])
+    return text.getvalue(), names, x, notes, lines
+
+
+@pytest.mark.parametrize("size", [50, 900, 1 << 20])
+@pytest.mark.parametrize("seed", range(20))
+def test_random_layouts_read_back_equal(seed, size, block_size, small_head):
+    block_size(size)
+    text, names, x, notes, lines = random_table(np.random.default_rng(seed))
+    table = sources.open_table(write("t.csv", text), Reading())
+    blocks = [part.read() for part in table.parts(Wanted(table.find(names), (), table.find(["note"])), 10**6)]
+    assert (len(blocks) > 1) == (size < 1000)
+    np.testing.assert_array_equal(np.concatenate([block.x for block in blocks]), x)
+    assert [note for block in blocks for note in block.carried[0]] == notes
+    assert [block.locate(row) for block in blocks for row in range(len(block.x))] == [f"line {n}" for n in lines]
+
+
+@pytest.mark.parametrize("size", [300, 1 << 20])
+@pytest.mark.parametrize(
+    ("row", "naming"),
+    [
+        ("1,2,a", "column 'note'"),
+        ("1,2,a,b,c", "'c'"),
+        ("1,2 kg,a,b", "column 'v'"),
+        ("1,-inf,a,b", "infinite"),
+        ('1,2,a,"open', "quote"),
+        ("1,2,a,\udcff", "--encoding"),
+    ],
+)
+def test_a_fault_is_placed_after_quoted_line_breaks(cli, row, naming, size, block_size, small_head):
+    block_size(size)
+    rows = [f'{i % 7}.5,{i % 5},{"ab"[i % 2]},"two\nlines"\n' for i in range(400)]
+    text = "u,v,y,note\n" + "".join(rows[:300]) + row + "\n" + "".join(rows[300:])
+    model = cli.train(write("good.csv", "u,v,y,note\n" + "".join(rows)), "-l", "y", "--covariance", "full")
+    data = write("t.csv", text.encode(errors="surrogateescape"))
+    for command in (["train", data, "-l", "y"], ["classify", model, data]):
+        cli.refuses(*command, naming=["t.csv, line 602", naming])
+
+
+def damaged(content, random):
+    content = bytearray(content)
+    for _ in range(random.integers(1, 4)):
+        at = int(random.integers(len(content)) * random.choice([0.05, 1]))
+        pieces = [
+            b"",
+            b",",
+            b'"',
+            b"\n",
+            b"\r",
+            b";",
+            b" ",
+            b"#",
+            b"\0",
+            b"\xff",
+            b"e999",
+            b"-",
+            b"[",
+            b"}",
+            b"null",
+            b"0",
+        ]
+        content[at : at + random.choice([0, 1, 3, 40])] = pieces[random.integers(len(pieces))]
+    return bytes(content)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_damage_gives_a_result_or_a_clear_error(cli, seed):
+    random = np.random.default_rng(seed)
+    table = b"".join(LOANS.read_bytes().splitlines(keepends=True)[:60])
+    model = cli.train(write("good.csv", table), "--costs", "default:repaid=5")
+    cli("accumulate", "good.csv", "-o", "moments.json")
+    statuses = set()
+    for _ in range(25):
+        write("t.csv", damaged(table, random))
+        write("m.json", damaged(Path(model).read_bytes(), random))
+        write("s.json", damaged(Path("moments.json").read_bytes(), random))
+        train = ["--covariance", "full", "-q"]
+        for command in (
+            ["train", "t.csv", *train],
+            ["classify", model, "t.csv"],
+            ["error-rate", "m.json"],
+            ["train", "s.json", *train],
+        ):
+            outcome = cli(*command, status=(0, 1))
+            assert outcome.status == 0 or outcome.err.splitlines()[-1].startswith("error: ")
+            statuses.add(outcome.status)
+    assert statuses == {0, 1}
