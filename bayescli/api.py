@@ -19,8 +19,9 @@ from bayescli.files.model_file import dump_model, load_model
 from bayescli.files.reading import Reading
 from bayescli.files.writing import write_file
 from bayescli.jobs import training
+from bayescli.jobs.column_options import ColumnOptions
 from bayescli.jobs.preferences import read_preferences
-from bayescli.jobs.roles import TEXT, ColumnOptions
+from bayescli.jobs.roles import Reason
 from bayescli.jobs.scoring import Scoring, parse_keep
 from bayescli.jobs.summarising import Summariser
 from bayescli.jobs.workers import Workers
@@ -72,12 +73,15 @@ class Model:
         costs: Costs = None,
         cost_matrix: CostMatrix = None,
         na_values: Columns = None,
+        exact_labels: bool = False,
         jobs: int | None = None,
     ) -> pd.DataFrame:
         """The columns of `bayescli classify`, on the frame's own index. Decisions are class names, which are text."""
         model = self._model.preferring(read_preferences(priors, costs, cost_matrix))
         scorer, workers = Scorer(model, details, min_posterior, min_typicality), Workers(jobs)
-        scoring = Scoring(scorer, Reading(na_values=split_list(na_values)), parse_keep(keep), max_missing)
+        scoring = Scoring(
+            scorer, Reading(na_values=split_list(na_values), exact_labels=exact_labels), parse_keep(keep), max_missing
+        )
         blocks = [done.result for done in scoring.run([_checked(frame)], lambda _, scored: scored, workers)]
         _warn(workers.notices)
         carried = [pd.concat(parts).array for parts in zip(*(block.carried for block in blocks), strict=True)]
@@ -108,6 +112,8 @@ def train(
     jobs: int | None = None,
 ) -> Model:
     """Fit a model as `bayescli train` does, with the same options."""
+    if not all(name is None or np.isscalar(name) for name in (label, weights)):
+        raise TypeError("label and weights are the names of columns of the frame, not their values")
     label, weights = (None if name is None else str(name) for name in (label, weights))
     lists = (_columns(names, _checked(frame)) for names in (features, ignore, categorical))
     summariser = Summariser(
@@ -118,7 +124,9 @@ def train(
     workers = Workers(jobs)
     trained = training.train([frame], summariser, read_preferences(priors, costs, cost_matrix), workers)
     # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
-    flags = [str(name) for name in frame.select_dtypes("bool").columns if trained.left_out.get(str(name)) == TEXT]
+    flags = [
+        str(name) for name in frame.select_dtypes("bool").columns if trained.left_out.get(str(name)) == Reason.TEXT
+    ]
     if flags:
         fact = f"Left out the boolean columns {flags}."
         workers.notify(Notice(fact, "Name them in `categorical` or `features` to use them.", warning=True))
@@ -133,7 +141,7 @@ def load(path: Path) -> Model:
 
 def _checked(frame: pd.DataFrame) -> pd.DataFrame:
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"expected a pandas DataFrame, not {type(frame).__name__}")
+        raise TypeError(f"expected a pandas DataFrame, not {type(frame).__module__}.{type(frame).__name__}")
     return frame
 
 

@@ -4,6 +4,7 @@ Each states a fact and may give a remedy. A remedy holds no user's text, and wri
 backticks (`label`, `covariance=auto`), so that the command line can word them as flags.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -27,6 +28,9 @@ class Notice:
     fact: str
     remedy: str = ""
     warning: bool = False
+
+
+Notify = Callable[[Notice], None]
 
 
 class BayesError(Exception):

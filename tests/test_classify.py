@@ -157,3 +157,15 @@ def test_python_raises_and_warns_in_its_own_words():
     with pytest.warns(bayescli.BayesWarning, match="150 in 'petal_width'"):
         model.classify(frame.assign(petal_width=pd.NA))
     assert list(model.classify(frame[:0], keep="none")) == ["decision", *(f"p_{name}" for name in model.classes)]
+
+
+def test_one_blank_input_among_several_fails_the_gate(cli):
+    good, blank = write("good.csv", "x1,x2\n" + "3,1\n" * 3000), write("blank.csv", "x1,x2\n" + "3,\n" * 1000)
+    cli.refuses("classify", TEXTBOOK, good, blank, "-o", "out.csv", naming=["blank.csv"], status=3)
+
+
+def test_a_directory_of_outputs_misnames_no_format(cli, model):
+    cli("classify", model, write("q.csv.gz", gzip.compress(b"x\n1\n")), "--output-dir", "out", "--format", "json")
+    assert json.loads(gzip.decompress(Path("out/q.jsonl.gz").read_bytes()))["decision"] == "A"
+    cli.refuses("classify", model, "line.csv", "absent.csv", "--output-dir", "other", naming=["absent.csv"])
+    assert not Path("other").exists()

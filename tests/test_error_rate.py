@@ -134,3 +134,11 @@ def test_what_cannot_be_measured_is_refused(cli, options, naming, status):
 def test_plots(cli, options, title):
     cli("error-rate", cli.train(IRIS), *options, "--plot", "plot.svg")
     assert title in Path("plot.svg").read_text(encoding="utf-8")
+
+
+def test_leaving_out_from_tiny_classes(cli):
+    data = write("t.csv", random_frame(0, [4, 4], 3))
+    assert "singular" in cli("error-rate", cli.train(data, "--covariance", "full"), data, "--cv", "loo").err
+    data = write("t.csv", "x,y\n0,a\n1,b\n2,b\n3,b\n")
+    observed = cli.report("error-rate", cli.train(data, "--priors", "a=1,b=0"), data, "--cv", "loo")["observed"]
+    assert (observed["confusion"], observed["log_loss"]) == ([[1, 0], [3, 0]], None)

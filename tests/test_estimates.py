@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import log_softmax
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
@@ -11,9 +12,12 @@ from sklearn.naive_bayes import GaussianNB
 from support import IRIS, WINE, posteriors, random_frame, random_rows, write
 
 import bayescli
-from bayescli.core.estimate import Blend
+from bayescli.core.cross_validation import leave_one_out
+from bayescli.core.estimate import Blend, Estimate
+from bayescli.core.fit import fit
 from bayescli.core.leave_one_out import LeaveOneOut
 from bayescli.core.moments import Moments
+from bayescli.core.rule import Rule
 
 PEERS = {
     "full": QuadraticDiscriminantAnalysis(),
@@ -74,6 +78,10 @@ def by_the_formula(rows, kept, blend):
         yield means[k], np.diag(np.diag(covariance)) if blend.diagonal else covariance
 
 
+def as_estimate(blend):
+    return Estimate("diagonal" if blend.diagonal else "full", blend.pooling, blend.shrinkage, blend.mle)
+
+
 BLENDS = [Blend(), Blend(1), Blend(diagonal=True), Blend(0.3, 0.2), Blend(0.5, mle=True), Blend(0.7, 0.1, True, True)]
 
 
@@ -91,14 +99,16 @@ def test_leaving_one_out_equals_fitting_again(blend, weighting):
     random = np.random.default_rng(1)
     weights = {"none": None, "equal": np.full(30, 3.0), "unequal": random.uniform(1, 4, 30)}[weighting]
     rows = random_rows(random, [8, 10, 12], 3, weights)
-    ((_, (found,)),) = LeaveOneOut(Moments.of(rows, "full"), blend).log_likelihoods(rows)
+    scorers = (LeaveOneOut.of(Moments.of(rows, "full"), blend, weight=weight) for weight in rows.weights)
+    found = [next(scorer.runs(rows)).log_f[0, i] for i, scorer in enumerate(scorers)]
     expected = [
         [multivariate_normal(*parameters).logpdf(x) for parameters in by_the_formula(rows, np.arange(30) != i, blend)]
         for i, x in enumerate(rows.x)
     ]
-    # Under unequal weights, the share of the pooled matrix in a partial blend is held at that of the mean weight.
-    held = weighting == "unequal" and 0 < blend.pooling < 1 and not blend.diagonal
-    np.testing.assert_allclose(np.diff(found), np.diff(expected), atol=0.05 if held else 1e-9, rtol=0.02 if held else 0)
+    np.testing.assert_allclose(np.diff(found), np.diff(expected), atol=1e-9)
+    observed, _ = leave_one_out(fit(Moments.of(rows, "full"), rows, Rule(np.full(3, 1 / 3)), as_estimate(blend)), rows)
+    surprise = -log_softmax(expected, axis=1)[np.arange(30), rows.label]
+    assert observed.log_loss == pytest.approx(np.average(surprise, weights=rows.weights), rel=1e-9)
 
 
 def test_auto_keeps_the_textbook_estimate_on_iris(cli):

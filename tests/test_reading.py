@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import IRIS, LOANS, write
+from support import IRIS, LOANS, TEXTBOOK, write
 
-from bayescli.files import sources
+from bayescli.files import cutting, sources
 from bayescli.files.reading import Reading
 from bayescli.files.table import Wanted
 
@@ -33,6 +33,7 @@ SAVED_AS = {
     "titles": "Irises, 1936\nExported:,2024,,,\n,,,,\n" + TEXT,
     "group headings": "Sepal,,Petal,,\n" + TEXT,
     "comments": "# a, b, c, d, e\n" + TEXT.replace("setosa\n", "setosa\n# checked, twice\n", 2) + "# end,,,,\n",
+    "footnotes": TEXT + ",,,,\nSource: Anderson 1935,,,,\n\nAll in centimetres\n",
     "commented header": "# " + TEXT,
     "empty rows": TEXT.replace("setosa\n", "setosa\n\n,,,,\n , ,\n", 3) + "\n\n",
     "empty last column": TEXT.replace("\n", ",\n"),
@@ -112,12 +113,17 @@ def test_headers_of_numbers_and_none(cli, header, options, first):
         (TEXT.replace("petal_width", "sepal_width"), ["columns 2 and 4"]),
         (FRAME.assign(petal_width=FRAME.petal_width.astype(str) + " cm").to_csv(index=False), ["line 2", "0.2 cm"]),
         (FRAME.assign(petal_width=[f"{1000 + i:,}" for i in range(150)]).to_csv(index=False), ["1,000", "--decimal"]),
+        (FRAME.to_csv().replace("5.1,3.5,1.4", "<5,n.d.,n.d.", 1), ["line 2", "'<5'"]),
+        (TEXT + "876.5,458.6,563.7,179.9,All\n0.8,0.4,1.8,0.8,SD\n", ["line 152", "totals"]),
+        ("name,x,g\nA1,10,a\nA2,12,a\nMean,11,a\nB1,15,b\nB2,17,b\nMean,16,b\n", ["line 4", "'Mean'"]),
+        ("x;g\n980;a\n1.234;a\n3.234;b\n3.534;b\n", ["line 3", "thousands"]),
+        (FRAME.assign(petal_width=FRAME.petal_width.where(FRAME.index > 99, "ND")).to_csv(index=False), ["'ND'"]),
         ("", ["empty"]),
         (HEADER, ["no rows"]),
         ('{"a": 1}', ["JSON"]),
         (gzip.compress(b"x"), [".gz"]),
     ],
-    ids=range(15),
+    ids=range(20),
 )
 def test_what_is_ambiguous_or_damaged_is_named(cli, content, naming):
     cli.refuses("train", write("t.csv", content), naming=["t.csv", *naming])
@@ -142,7 +148,7 @@ def test_missing_values_in_any_case_and_the_users_own(cli):
 @pytest.fixture
 def small_head(monkeypatch):
     """Read no further than the layout needs, so that the rest of a small file is cut into blocks."""
-    monkeypatch.setattr(sources, "HEAD_BYTES", 64)
+    monkeypatch.setattr(cutting, "HEAD_BYTES", 64)
 
 
 NOTES = ["", "plain", 'say "hi"', "two\nlines", "a,b;c|d\te", '"', "1,2\n3,4\n", "naïve 名", "007", "x\r\ny"]
@@ -256,3 +262,34 @@ def test_random_damage_gives_a_result_or_a_clear_error(cli, seed):
             assert outcome.status == 0 or outcome.err.splitlines()[-1].startswith("error: ")
             statuses.add(outcome.status)
     assert statuses == {0, 1}
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        ("id,x1,x2\n#1,1,2\n#2,,\n#3,3,1\n", []),
+        (",,r1\n1,2,r2\n3,1,r3\n", ["--no-header"]),
+        (",,r1\n1,2,r2\n3,1,r3\n", []),
+        ("id,x1,x2\nSum,1,1\nb,1,2\nsum,2,7\n", []),
+        ("id,x1,x2\na,1,1\nb,1,2\nTotal,2,3\n", ["--exact-labels"]),
+        ('"x1","x2",note\n1,2,\n\n1,2,\n3,4,see above\n', []),
+    ],
+)
+def test_rows_that_only_look_like_something_else_are_scored(cli, content, options):
+    assert len(cli.classify(TEXTBOOK, write("q.csv", content), *options)) == 3
+
+
+def test_sparse_rows_are_not_taken_for_totals(cli, random):
+    for _ in range(10):
+        frame = pd.DataFrame((random.random((40, 60)) < 0.04) * 1).add_prefix("w").assign(y=["a", "b"] * 20)
+        assert cli.fit(write("t.csv", frame), "--shrinkage", 1)["classes"][1]["count"] == 20
+
+
+def test_one_column_with_decimal_commas(cli):
+    model, data = cli.train(IRIS, "--features", "petal_width"), write("q.csv", "petal_width\n0,2\n2,3\n")
+    cli.refuses("classify", model, data, naming=["--decimal"])
+    assert cli.classify(model, data, "--decimal", ",").decision.tolist() == ["setosa", "virginica"]
+
+
+def test_a_name_wrapped_in_its_cell_is_one_line(cli):
+    assert cli.fit(write("t.csv", FRAME.rename(columns={"petal_width": "Width\n(cm)"})))["features"][3] == "Width (cm)"

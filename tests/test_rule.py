@@ -69,3 +69,13 @@ def test_a_tie_goes_to_the_first_class_in_any_unit(unit, costs):
 def test_a_tiny_risk_is_not_rounded_to_zero():
     model = model_of([[0], [20]], [[1], [1]])
     assert model.rule.risks(model.posteriors(np.zeros((1, 1))))[0, 0] == pytest.approx(np.exp(-200), rel=1e-9, abs=0)
+
+
+def test_neighbours_far_from_the_other_classes_keep_their_digits():
+    model = model_of([[0], [1], [1e8], [1e8 + 1]], [[[1]]] * 4)
+    near, far = model.posteriors(np.array([[0.75], [1e8 + 0.75]]))
+    np.testing.assert_allclose(far[2:], near[:2], rtol=1e-7)
+
+
+def test_a_free_error_is_made_even_where_the_other_posterior_underflows():
+    assert model_of([[0], [1]], [[1], [1]], costs=[[0, 0], [1, 0]]).decide(np.array([[-800.0]])).tolist() == [1]

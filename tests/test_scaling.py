@@ -146,3 +146,8 @@ def test_a_scheduler_that_does_not_answer(cli, monkeypatch):
 def test_a_missing_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     cli.refuses("train", IRIS, "--cluster", "unused", naming=["[cluster]"])
+
+
+def test_moments_remember_the_columns_judged_empty(cli):
+    cli("accumulate", write("a.csv", pd.read_csv(IRIS).assign(late=np.nan)), "-l", "species", "-o", "a.json")
+    cli.refuses("train", "a.json", write("b.csv", pd.read_csv(IRIS).assign(late=2)), naming=["b.csv, line 2", "'late'"])

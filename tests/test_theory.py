@@ -7,7 +7,7 @@ from scipy.stats import chi2, ncx2, norm
 from support import draw, model_of, random_model
 
 from bayescli.core.theory import theoretical_error
-from bayescli.core.two_classes import TwoClasses, listed_pairs, mahalanobis
+from bayescli.core.two_classes import TwoClasses, listed_pairs
 
 I8 = np.ones(8)
 FUKUNAGA = {
@@ -99,8 +99,8 @@ def test_many_classes_are_sampled_plainly_and_list_the_closest_pairs():
     random = np.random.default_rng(0)
     model = random_model(random, 33, 2, "shared")
     assert_matches_simulation(model, random, 3000)
-    distances = sorted(mahalanobis(model, a, b) for a in range(33) for b in range(a))
-    assert [mahalanobis(model, *pair) for pair in listed_pairs(model)] == pytest.approx(distances[:100])
+    distances = sorted(TwoClasses(model, a, b).mahalanobis for a in range(33) for b in range(a))
+    assert [TwoClasses(model, *pair).mahalanobis for pair in listed_pairs(model)] == pytest.approx(distances[:100])
 
 
 def test_bounds_are_their_integrals(random):

@@ -173,3 +173,22 @@ def test_limits_are_refused(cli):
     cli.refuses("train", table(4000, 20), "-l", "y", "--covariance", "full", naming=["2 GiB"])
     cli.refuses("train", table(1, 10_001), "-l", "y", naming=["10,000"])
     cli.refuses("train", write("t.csv", LINE + "1" * (17 << 20)), naming=["line 8", "16 MiB"])
+
+
+def test_a_short_counter_is_warned_of(cli):
+    frame = random_frame(0, [5, 5], 1).sort_values("label")
+    frame.insert(0, "mouse", range(1, 11))
+    assert "'mouse' counts the rows" in cli("train", write("t.csv", frame), "-q").err
+
+
+def test_whole_numbers_written_as_floats_make_no_new_level_or_class(cli):
+    frame = FRAME.assign(tier=[1, 2] * 75, species=np.repeat([0, 1, 2], 50))
+    first, options = write("a.csv", frame), ["-l", "species", "--categorical", "tier"]
+    assert cli.fit(first, write("b.csv", frame.astype({"tier": float})), *options)["categories"] == {"tier": ["1", "2"]}
+    cli.refuses("train", first, write("b.csv", frame.astype({"species": float})), *options, naming=["'0.0'", "'0'"])
+
+
+def test_constant_columns_do_not_count_towards_the_500(cli):
+    zeros = pd.DataFrame(np.zeros((150, 700))).add_prefix("z")
+    found = cli.fit(write("t.csv", pd.concat([zeros, FRAME], axis=1)))
+    np.testing.assert_allclose(parameters(found), parameters(cli.fit(IRIS)), rtol=1e-12)

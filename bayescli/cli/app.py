@@ -66,7 +66,9 @@ def run(arguments: list[str] | None = None) -> int:
     except typer.TyperException as error:
         if arguments:
             helper = " ".join(["bayescli", *(name for name in arguments[:1] if name in COMMANDS), "--help"])
-            messages.say("error", error.format_message().rstrip(".") + ".", f"See '{helper}'.")
+            messages.say(
+                "error", error.format_message().replace("Value error, ", "").rstrip(".") + ".", f"See '{helper}'."
+            )
         return error.exit_code
     except MemoryError:
         messages.say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")

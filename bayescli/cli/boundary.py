@@ -65,10 +65,11 @@ def boundary(
 
             view, scatter = view_of(report.model.among(drawn)), None
             if data:
-                from bayescli.jobs.measuring import Measurement
+                from bayescli.jobs import measuring
+                from bayescli.jobs.batches import LabelledData
 
                 process.prepare_for_data()
-                scatter = Measurement(report.model, [data], reading, terminal, label).scatter(view, drawn)
+                scatter = measuring.scatter(LabelledData(report.model, [data], reading, label), view, drawn, terminal)
             terminal.plot(plot, partial(draw_boundaries, view, scatter, len(loaded.features), len(loaded.classes)))
 
     if chosen_format != "table":

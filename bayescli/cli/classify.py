@@ -16,6 +16,7 @@ from bayescli.cli.options import (
 from bayescli.cli.terminal import Terminal, goes_to_terminal, write_page
 from bayescli.errors import OptionError
 from bayescli.files.reading import PARQUET, extension
+from bayescli.files.streams import check_present
 from bayescli.files.writing import check_files
 
 EXAMPLE = "bayescli classify model.json new.csv --keep id -o scores.csv"
@@ -80,6 +81,8 @@ def classify(
     with Terminal(flags.jobs, quiet=quiet) as terminal:
         if output_dir is not None:
             outputs = score_files.outputs_in(output_dir, paths, format, verbatim)
+            if not cluster:
+                check_present(paths)
             score_files.create_folder(output_dir)
             check_files(inputs, None, *(file.path for file in outputs.values()))
             if cluster:
@@ -91,6 +94,8 @@ def classify(
         elif format == "table" or (format is None and goes_to_terminal(output) and not verbatim):
             from bayescli.render.scores import Preview
 
+            if verbatim:
+                raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")
             preview = Preview(loaded)
             for done in scoring.run(sources, lambda _, scored: scored, terminal):
                 preview.add(done.result.names, done.result.carried, done.result.scores)

@@ -79,11 +79,12 @@ def error_rate(
     with Terminal(flags.jobs, quiet=quiet) as terminal:
         observed = None
         if paths:
-            from bayescli.jobs.measuring import Measurement
+            from bayescli.jobs.batches import LabelledData
+            from bayescli.jobs.measuring import cross_validated, tested
 
             process.prepare_for_data()
-            measurement = Measurement(loaded, paths, reading, terminal, label, groups)
-            observed = measurement.test() if folds is None else measurement.cross_validation(folds)
+            rows = LabelledData(loaded, paths, reading, label, groups)
+            observed = tested(rows, terminal) if folds is None else cross_validated(rows, folds, terminal)
         report = evaluation.error_report(loaded, pair, roc, observed, terminal, preferences.given, groups)
         if plot:
             terminal.plot(plot, _picture(report, pair))

@@ -14,7 +14,7 @@ from bayescli.files.reading import Reading
 
 if TYPE_CHECKING:
     from bayescli.core.preferences import Preferences
-    from bayescli.jobs.roles import ColumnOptions
+    from bayescli.jobs.column_options import ColumnOptions
 
 
 def option(panel: str, help: str, *names: str, metavar: str = "") -> Any:
@@ -33,7 +33,7 @@ Output = Annotated[str | None, option(OUTPUT, "Write here, whole or not at all."
 Quiet = Annotated[bool, option(OUTPUT, "Print only the result, warnings and errors.", "-q", "--quiet")]
 Format = Annotated[
     Literal["table", "csv", "json"] | None,
-    option(OUTPUT, "table, csv or json; else from the extension of -o.", "--format", metavar="FORMAT"),
+    option(OUTPUT, "table, csv or json. Else the extension of -o decides.", "--format", metavar="FORMAT"),
 ]
 Plot = Annotated[str | None, option(OUTPUT, "Draw a picture: .png, .svg or .pdf.", metavar="FILE")]
 Label = Annotated[
@@ -42,7 +42,7 @@ Label = Annotated[
         COLUMNS, "The column of classes; else the model's, or in training the last.", "-l", "--label", metavar="COL"
     ),
 ]
-Classes = Annotated[str | None, option(SHOW, "Only this pair of classes.", metavar="A,B")]
+Classes = Annotated[str | None, option(SHOW, "The pair for equations, distances, the ROC and the plot.", metavar="A,B")]
 Covariance = Annotated[
     Literal["auto", "full", "shared", "diagonal"] | None,
     option(ESTIMATE, "auto (the default), full (QDA), shared (LDA) or diagonal (naive Bayes).", metavar="KIND"),
@@ -63,7 +63,7 @@ class ReadingFlags:
     sheet: Annotated[str | None, option(READING, "A workbook's sheet, by name or number.", metavar="NAME")] = None
     na_values: Annotated[str | None, option(READING, "More ways to write a missing value.", metavar="A,B")] = None
     exact_labels: Annotated[
-        bool, option(READING, "Keep ?, NA and near-duplicate spellings as classes.", "--exact-labels")
+        bool, option(READING, "Take labels and rows as they are: ?, NA, near-duplicates, totals.", "--exact-labels")
     ] = False
     jobs: Annotated[
         int | None, option(SCALE, "Threads; by default one a core, up to 8.", "-j", "--jobs", metavar="N")
@@ -100,7 +100,7 @@ class ColumnFlags:
     weights: Annotated[str | None, option(COLUMNS, "The column of frequency weights.", metavar="COL")] = None
 
     def columns(self) -> "ColumnOptions":
-        from bayescli.jobs.roles import ColumnOptions
+        from bayescli.jobs.column_options import ColumnOptions
 
         for name in ("label", "features", "weights"):
             if getattr(self, name) == "":

@@ -69,7 +69,10 @@ class Terminal(Workers):
             self._bar.start()
         description = shown(source) + (f", {rows:,} rows" if rows else "")
         self._bar.update(
-            self._bar.task_ids[0], description=description, total=share and 1, completed=min(share or 0, 0.999)
+            self._bar.task_ids[0],
+            description=description,
+            total=None if share is None else 1,
+            completed=min(share or 0, 0.999),
         )
 
     def report(self, page: Iterable[RenderableType]) -> None:

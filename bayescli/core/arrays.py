@@ -35,6 +35,11 @@ def members(codes: Indices, groups: int) -> list[Indices]:
     return [*np.split(order, np.cumsum(np.bincount(codes, minlength=groups))[:-1])[:groups]]
 
 
+def off_diagonal(size: int) -> Mask:
+    """The errors of a confusion matrix, and so also the costs of 0/1 loss."""
+    return ~np.eye(size, dtype=bool)
+
+
 def quotient(numerator: Array | float, denominator: Array | float, otherwise: float = 0.0) -> Array:
     """The ratio where the denominator is positive, and `otherwise` elsewhere."""
     defined = np.greater(denominator, 0)

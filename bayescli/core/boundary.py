@@ -12,6 +12,7 @@ from bayescli.core.arrays import Array
 from bayescli.core.gaussian import Gaussian
 from bayescli.core.log_ratio import LogRatio
 from bayescli.core.model import Model
+from bayescli.core.two_classes import TwoClasses
 
 Shape = Literal["none", "points", "hyperplane", "ellipse", "hyperbola", "parabola", "lines", "quadric"]
 
@@ -38,7 +39,8 @@ class Boundary:
 
 def boundary(model: Model, a: int, b: int) -> Boundary:
     f_a, f_b, rule = model.densities[a], model.densities[b], model.rule
-    ratio = LogRatio.of(f_a, f_b)
+    pair = TwoClasses(model, a, b)
+    ratio = pair.under_a
     threshold = rule.threshold(a, b) if rule.pairwise else math.nan
     ratio_threshold = rule.likelihood_ratio_threshold(a, b) if rule.pairwise else math.nan
     cut = ratio_threshold
@@ -69,7 +71,7 @@ def boundary(model: Model, a: int, b: int) -> Boundary:
         ratio_threshold,
         roots(f_a, f_b, cut) if len(middle) == 1 else None,
         model.classes[a if a_wins else b] if kind == "none" else None,
-        ratio.mahalanobis,
+        pair.mahalanobis,
         min(16, 6 + int(math.log10(max(remoteness / 10, 1)) * (1 if quadratic is None else 2))),
         abs(slope) * spread,
     )

@@ -2,56 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from bayescli.core.arrays import Array, Indices, Mapper, members, slices
+from bayescli.core.arrays import Indices, Mapper, members, slices
 from bayescli.core.estimate import Blend, Estimate
-from bayescli.core.fit import check_range
-from bayescli.core.leave_one_out import LeaveOneOut
+from bayescli.core.leave_one_out import LeaveOneOut, can_spare
 from bayescli.core.model import Model
-from bayescli.core.moments import Detail, Moments, Rows, positions
-from bayescli.core.names import counted
-from bayescli.core.observed import Observed, Tally, judge
+from bayescli.core.moments import Moments, Rows
+from bayescli.core.names import counted, positions
+from bayescli.core.observed import Observed, Tally, Verdicts
+from bayescli.core.rule import IMPOSSIBLE
 from bayescli.core.sample import SEED, drawn_from
 from bayescli.core.tuning import Tuner
 from bayescli.errors import DataError, SingularError
 
+MOST_WEIGHTS = 32
 
-def leave_one_out(model: Model, rows: Rows, mapper: Mapper = map) -> Observed:
-    """In closed form, holding the model's blend."""
+
+def leave_one_out(model: Model, rows: Rows, mapper: Mapper = map) -> tuple[Observed, bool]:
+    """In closed form, holding the model's blend; and whether every covariance stayed regular."""
     blend = _blend_of(model)
-    moments = _checked_moments(rows, _detail_for(blend, rows))
-    if moments.total_rows - len(moments.classes) <= 1 and blend.shrinkage < 1:
-        raise DataError(f"{counted(moments.total_rows, 'row')} are too few to leave one out.")
+    moments = _moments_of(rows, blend)
+    if not can_spare(moments, blend, rows.weights.max()):
+        remedy = (
+            "" if rows.weight is None else "Weights are frequencies; for weights on another scale, train with `mle`."
+        )
+        raise DataError(f"{counted(moments.total, 'row')} are too few to leave one out.", remedy)
     blend.densities(moments)  # refuses a singular estimate, naming its cause
-    scorer, tally = LeaveOneOut(moments, blend), Tally(model.rule)
 
-    def judged(part: slice) -> list[tuple[Indices, Array, Indices, Array]]:
-        held = rows.take(part)
-        return [
-            (held.label[run], held.weights[run], *judge(model.rule, log_f, held.label[run]))
-            for run, (log_f,) in scorer.log_likelihoods(held)
-        ]
+    def judged(task: tuple[LeaveOneOut, Rows]) -> list[tuple[Verdicts, bool]]:
+        scorer, held = task
+        return [(Verdicts.of(model.rule, run.log_f[0], held.take(run.rows)), run.regular) for run in scorer.runs(held)]
 
-    for runs in mapper(judged, slices(len(rows.x), len(rows.features), cells=1 << 17, least=1024)):
-        for run in runs:
-            tally.add(*run)
-    return tally.observed("loo")
+    tasks = (
+        (scorer, alike.take(part))
+        for alike in _by_weight(rows, blend)
+        for scorer in [LeaveOneOut.of(moments, blend, weight=alike.weights.mean())]
+        for part in slices(len(alike.x), len(rows.features), cells=1 << 17, least=1024)
+    )
+    tally, regular = Tally(model.rule), True
+    for runs in mapper(judged, tasks):
+        for verdicts, stayed_regular in runs:
+            tally.add(verdicts)
+            regular &= stayed_regular
+    return tally.observed("loo"), regular
 
 
 def k_fold(model: Model, rows: Rows, folds: int, groups: Indices | None = None, mapper: Mapper = map) -> Observed:
     """Stratified folds that keep each group whole. `auto` is tuned again in each."""
-    blend = model.training.estimate.blend if model.training else _blend_of(model)
     fold = _stratified(rows, folds) if groups is None else _grouped(rows, folds, groups)
-    return _refitted(model, rows, fold, blend, mapper).observed(f"{folds}-fold")
+    retune = model.training is not None and model.training.estimate.covariance == "auto"
+    return _refitted(model, rows, fold, retune, mapper).observed(f"{folds}-fold")
 
 
 def leave_one_group_out(model: Model, rows: Rows, groups: Indices, mapper: Mapper = map) -> Observed:
     if groups.max() == 0:
         raise DataError("There is only one group, so none can be left out.")
-    return _refitted(model, rows, groups, _blend_of(model), mapper).observed("loo")
+    return _refitted(model, rows, groups, False, mapper).observed("loo")
 
 
 def _blend_of(model: Model) -> Blend:
@@ -61,61 +68,62 @@ def _blend_of(model: Model) -> Blend:
     return Blend(pooling=float(model.densities.shared), diagonal=model.densities.diagonal)
 
 
-def _detail_for(blend: Blend | None, rows: Rows) -> Detail:
-    estimate = Estimate("diagonal" if blend.diagonal else "full", blend.pooling) if blend else Estimate()
-    return estimate.detail(len(rows.classes), len(rows.features))
+def _by_weight(rows: Rows, blend: Blend) -> list[Rows]:
+    """A partial blend has another basis for each weight left out, so many different weights go in narrow bands."""
+    if rows.weight is None or blend.diagonal or blend.pooling in (0, 1):
+        return [rows]
+    weights, bands = np.unique(rows.weight, return_inverse=True)
+    if len(weights) > MOST_WEIGHTS:
+        weights, bands = np.unique((rows.weight / weights[-1] * MOST_WEIGHTS).round(), return_inverse=True)
+    return [rows.take(band) for band in members(bands, len(weights))]
 
 
-def _checked_moments(rows: Rows, detail: Detail) -> Moments:
-    moments = Moments.of(rows, detail)
+def _moments_of(rows: Rows, blend: Blend, retune: bool = False) -> Moments:
+    estimate = Estimate("diagonal" if blend.diagonal else "full", None if retune else blend.pooling)
+    moments = Moments.of(rows, estimate.detail(len(rows.classes), len(rows.features)))
     if not moments.rows.all():
         name = moments.classes[moments.rows.argmin()]
         raise DataError(f"The data have no complete row of the class '{name}', so the model cannot be fitted again.")
-    check_range(moments)
+    moments.check_range()
     return moments
 
 
-def _refitted(model: Model, rows: Rows, fold: Indices, blend: Blend | None, mapper: Mapper) -> Tally:
-    detail = _detail_for(blend, rows)
-    whole, tally = _checked_moments(rows, detail), Tally(model.rule)
-    mle = bool(model.training and model.training.blend.mle)
+def _refitted(model: Model, rows: Rows, fold: Indices, retune: bool, mapper: Mapper) -> Tally:
+    held_blend = _blend_of(model)
+    whole, tally = _moments_of(rows, held_blend, retune), Tally(model.rule)
 
-    def judged(held: Indices) -> list[tuple[Indices, Array, Indices, Array]]:
-        test = rows.take(held)
-
-        def training_rows() -> Rows:
-            return rows.take(fold != fold[held[0]])
-
-        moments = whole.minus(Moments.of(test, detail)) or Moments.of(training_rows(), detail)
-        present = np.flatnonzero(moments.rows)
-        moments = moments.aligned(tuple(rows.classes[k] for k in present), rows.features)
-        varying = tuple(name for name, flat in zip(rows.features, moments.constant, strict=True) if not flat)
-        if not varying:
-            raise DataError("Without one of the folds, every feature is constant.")
-        moments = moments.aligned(moments.classes, varying)
-        chosen = blend
-        if chosen is None:
-            sample = drawn_from(training_rows()).aligned(moments.classes, varying)
-            chosen = Tuner(moments, sample, model.rule.among(present), mle).choose(bool(model.categories)).blend
+    def judged(held: Indices) -> list[Verdicts]:
+        test, others = rows.take(held), fold != fold[held[0]]
+        moments = whole.minus(Moments.of(test, whole.detail)) or Moments.of(rows.take(others), whole.detail)
+        moments = _without_the_idle(moments)
+        classes, features = positions(moments.classes, rows.classes), positions(moments.features, rows.features)
+        blend = held_blend
+        if retune:
+            sample = drawn_from(rows, others).aligned(moments.classes, moments.features)
+            blend = Tuner(moments, sample, model.rule.among(classes), blend.mle).choose(bool(model.categories)).blend
         try:
-            densities = chosen.densities(moments)
+            densities = blend.densities(moments)
         except SingularError as error:
             raise SingularError(f"With a fold left out: {error.fact}", "Train with `covariance=auto`.") from None
-        features, results = positions(varying, rows.features), []
-        for part in _runs(test):
-            log_f = np.full((len(part.x), len(rows.classes)), -np.inf, order="F")
-            log_f[:, present] = densities.log_likelihoods(part.x[:, features])
-            results.append((part.label, part.weights, *judge(model.rule, log_f, part.label)))
-        return results
+        verdicts = []
+        for part in map(test.take, slices(len(held), len(rows.classes) + len(rows.features), cells=1 << 20)):
+            log_f = np.full((len(part.x), len(rows.classes)), IMPOSSIBLE, order="F")
+            log_f[:, classes] = densities.log_likelihoods(part.x[:, features])
+            verdicts.append(Verdicts.of(model.rule, log_f, part))
+        return verdicts
 
     for runs in mapper(judged, [held for held in members(fold, fold.max() + 1) if len(held)]):
-        for run in runs:
-            tally.add(*run)
+        for verdicts in runs:
+            tally.add(verdicts)
     return tally
 
 
-def _runs(rows: Rows) -> Iterator[Rows]:
-    return (rows.take(part) for part in slices(len(rows.x), len(rows.classes) + len(rows.features), cells=1 << 20))
+def _without_the_idle(moments: Moments) -> Moments:
+    """Without the classes that a fold took whole, and the features that it left constant."""
+    moments = moments.aligned(tuple(moments.classes[k] for k in np.flatnonzero(moments.rows)), moments.features)
+    if moments.constant.all():
+        raise DataError("Without one of the folds, every feature is constant.")
+    return moments.aligned(moments.classes, tuple(moments.features[j] for j in np.flatnonzero(~moments.constant)))
 
 
 def _stratified(rows: Rows, folds: int) -> Indices:

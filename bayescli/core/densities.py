@@ -72,8 +72,9 @@ class Densities(Sequence[Gaussian]):
         return log_f
 
     def _of_complete(self, x: Array) -> Array:
-        kernel = self._linear if self.shared else self._diagonal if self.diagonal else self._quadratic
-        width = self.dimension + len(self) if self.shared or self.diagonal else len(self) * min(self.dimension, PANEL)
+        kernel, width = self._quadratic, len(self) * min(self.dimension, PANEL)
+        if self._is_linear or self.diagonal:
+            kernel, width = self._linear if self._is_linear else self._diagonal, self.dimension + len(self)
         log_f = np.empty((len(self), len(x)))
         for part in slices(len(x), width, least=256 if self.dimension < 4096 else 8):
             # A leading 1 lets each matrix product add its own constants.
@@ -100,6 +101,11 @@ class Densities(Sequence[Gaussian]):
             white = (panel @ z[: panel.shape[1]]).reshape(len(self), -1, z.shape[1])
             total = total + np.einsum("kdn,kdn->kn", white, white)
         return -total / 2
+
+    @cached_property
+    def _is_linear(self) -> bool:
+        """Far from the centre, the linear scores of neighbouring classes would differ only in their last digits."""
+        return self.shared and (len(self) == 2 or bool(abs(self._slopes[:, 0]).max() < 1e6))
 
     @cached_property
     def _log_dets(self) -> Array:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -33,6 +34,10 @@ class Blend:
             return "diagonal" if self.diagonal else "full"
         return "shared" if (self.pooling, self.shrinkage, self.diagonal) == (1, 0, False) else "blend"
 
+    def row_unit(self, moments: Moments) -> float:
+        """The weight that counts as one row: 1, unless the weights are too small to be frequencies."""
+        return min(1.0, moments.total / moments.total_rows) if self.mle else 1.0
+
     def coefficients(
         self, moments: Moments, k: int, left: Array | float = 0.0, own: bool = False
     ) -> tuple[Array, Array]:
@@ -40,7 +45,7 @@ class Blend:
         classes, n_k = len(moments.classes), moments.weight[k] - own * left
         class_divisor = n_k - (0 if self.mle else 1)
         pooled_divisor = moments.total - left - (0 if self.mle else classes)
-        unit = row_unit(moments, self.mle)
+        unit = self.row_unit(moments)
         freedom = np.maximum(n_k / unit - 1, 0)
         pull = self.pooling * max(moments.total / unit - classes, 0) / classes
         w_k = quotient(pull, (1 - self.pooling) * freedom + pull, otherwise=self.pooling)
@@ -52,7 +57,7 @@ class Blend:
         check_divisors(moments, self)
         if self.diagonal or self.shrinkage == 1:
             moments = moments.reduced("diagonal")
-        target = shrinkage_target(moments, self.mle)
+        target = shrinkage_target(moments, self)
         common = self._covariance(moments, 0, target) if self.pooling == 1 or self.shrinkage == 1 else None
         return Densities(
             [Gaussian(mean, common or self._covariance(moments, k, target)) for k, mean in enumerate(moments.mean)]
@@ -64,9 +69,10 @@ class Blend:
         values += self.shrinkage * (target if values.ndim == 1 else np.diag(target))
         if self.shrinkage == 0 and self.pooling == 0 and moments.weight[k] <= 1 and moments.rows[k] == 1:
             raise SingularError(f"The class '{moments.classes[k]}' has one row, so it has no covariance.", _USE_AUTO)
-        if self.shrinkage < 1e-7 and is_singular(values):
-            raise _singular(moments, None if self.pooling == 1 else k, values)
-        return Covariance.of(values)
+        with suppress(np.linalg.LinAlgError):
+            if self.shrinkage >= 1e-7 or not is_singular(values):
+                return Covariance.of(values)
+        raise _singular(moments, None if self.pooling == 1 else k, values)
 
 
 @dataclass(frozen=True)
@@ -100,10 +106,16 @@ class Estimate:
         pooling = 1.0 if self.covariance == "shared" else self.pooling or 0.0
         return Blend(pooling, self.shrinkage or 0.0, self.covariance == "diagonal", self.mle)
 
-    def detail(self, classes: int, features: int) -> Detail:
-        """How much of the scatter this estimate needs; refuses a size past the limits."""
-        # Constant columns and base levels are counted here and dropped later, hence the headroom.
-        if self.covariance == "diagonal" or (self.covariance == "auto" and features > 1.2 * AUTO_FULL_FEATURES):
+    def detail(self, classes: int, features: int, varying: int = 0) -> Detail:
+        """How much of the scatter this estimate needs, when at least so many features are `varying`.
+
+        Refuses a size past the limits.
+        """
+        if self.covariance == "auto" and features > AUTO_FULL_FEATURES:
+            check_size(classes, features)
+            # Constant columns are dropped at the end, which may yet leave few enough for whole matrices.
+            return "full" if varying <= AUTO_FULL_FEATURES and classes * features**2 <= 1 << 25 else "diagonal"
+        if self.covariance == "diagonal":
             check_size(classes, features)
             return "diagonal"
         if self.covariance == "shared" or self.pooling == 1:
@@ -114,21 +126,16 @@ class Estimate:
         return "full"
 
 
-def row_unit(moments: Moments, mle: bool) -> float:
-    """The weight that counts as one row: 1, unless the weights are too small to be frequencies."""
-    return min(1.0, moments.total / moments.total_rows) if mle else 1.0
-
-
 def mixed_scatter(moments: Moments, k: int, a: float, b: float) -> Array:
     """a·W_k + b·W"""
     return b * moments.pooled if a == 0 else a * moments.scatter[k] + b * moments.pooled
 
 
-def shrinkage_target(moments: Moments, mle: bool) -> Array:
+def shrinkage_target(moments: Moments, blend: Blend) -> Array:
     """D: the pooled variances; for a column that is constant within every class, its overall variance over n."""
     n, classes = moments.total, len(moments.classes)
-    within = quotient(variances_of(moments.pooled), n if mle else n - classes)
-    overall = quotient(moments.total_scatter, n if mle else n - 1) / (n / row_unit(moments, mle))
+    within = quotient(variances_of(moments.pooled), n if blend.mle else n - classes)
+    overall = quotient(moments.total_scatter, n if blend.mle else n - 1) / (n / blend.row_unit(moments))
     # A column that never varies has one mean and one variance in all classes, so any variance serves.
     return np.where(within > 0, within, np.where(overall > 0, overall, 1.0))
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Mapping
 
-import numpy as np
-
 from bayescli.core.arrays import Mapper
 from bayescli.core.estimate import Estimate
 from bayescli.core.model import Model, Training
 from bayescli.core.moments import Moments, Rows
-from bayescli.core.names import Names, listed
+from bayescli.core.names import Names
 from bayescli.core.rule import Rule
 from bayescli.core.significance import box_m, wilks_lambda
 from bayescli.core.tuning import Tuner
-from bayescli.errors import DataError
 
 
 def fit(
@@ -25,7 +22,7 @@ def fit(
     categories: Mapping[str, Names] | None = None,
     mapper: Mapper = map,
 ) -> Model:
-    check_range(moments)
+    moments.check_range()
     tuner = Tuner(moments, sample, rule, estimate.mle)
     if blend := estimate.blend:
         densities = blend.densities(moments)
@@ -37,13 +34,3 @@ def fit(
         estimate, choice.blend, weights, choice.held_out, choice.compared, wilks_lambda(moments), box_m(moments)
     )
     return Model(moments.classes, moments.features, densities, rule, label, moments.weight, categories or {}, training)
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def check_range(moments: Moments) -> None:
-    """Refuse features whose variances a double cannot hold."""
-    scatter = moments.total_scatter
-    extreme = ~((scatter < 1e290) & ((scatter > 1e-280) | moments.constant))
-    if extreme.any():
-        names = listed(np.array(moments.features, object)[extreme])
-        raise DataError(f"The values in {names} are too large or too small to be squared.", "Change their unit.")

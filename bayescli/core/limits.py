@@ -7,6 +7,7 @@ MAX_FULL_FEATURES = 4_096
 MAX_CLASSES = 10_000
 MAX_MATRIX_BYTES = 2 << 30
 MAX_LINE_BYTES = 16 << 20
+MANY_CLASSES = 30  # above this, whatever is done for every pair of classes is too much
 
 
 def check_size(classes: int, features: int, matrices: int = 0) -> None:

@@ -56,11 +56,6 @@ class LogRatio:
     def normal(self) -> bool:
         return not self.g.any()
 
-    @property
-    def mahalanobis(self) -> float:
-        """The distance between the means under the mean of the two covariances."""
-        return math.sqrt((self.offset**2 / (1 - self.g / 2)).sum())
-
     def cumulant(self, s: NDArray[Any]) -> NDArray[Any]:
         """K(s) = c s + ½ Σ [q s (s − 1)/u − log u], with q = offset² and u = 1 − g s."""
         u = 1 - s[:, None] * self.g

@@ -12,7 +12,8 @@ import numpy as np
 
 from bayescli.core.arrays import Array, Indices, Mask, members, quotient, slices
 from bayescli.core.gaussian import variances_of
-from bayescli.core.names import Names
+from bayescli.core.names import Names, listed, positions, union
+from bayescli.errors import DataError
 
 Detail = Literal["full", "pooled", "diagonal"]
 """Which scatters are whole matrices: every class's, only their sum, or none."""
@@ -110,6 +111,15 @@ class Moments:
         constant: Mask = (variances_of(self.pooled) == 0) & (self.mean == self.mean[0]).all(axis=0)
         return constant
 
+    @np.errstate(over="ignore", invalid="ignore")
+    def check_range(self) -> None:
+        """Refuse features whose variances a double cannot hold."""
+        scatter = self.total_scatter
+        extreme = ~((scatter < 1e290) & ((scatter > 1e-280) | self.constant))
+        if extreme.any():
+            names = listed(self.features[j] for j in np.flatnonzero(extreme))
+            raise DataError(f"The values in {names} are too large or too small to be squared.", "Change their unit.")
+
     def reduced(self, detail: Detail) -> Moments:
         """No more than that detail."""
         scatter = self.scatter if detail == "full" else self._class_diagonals
@@ -188,16 +198,6 @@ def _centre(z: Array, weights: Array | None) -> tuple[float, Array]:
     if weights is not None:
         z *= np.sqrt(weights)
     return total, origin + shift
-
-
-def union(*groups: Names) -> Names:
-    return tuple(dict.fromkeys(name for group in groups for name in group))
-
-
-def positions(names: Names, among: Names) -> Indices:
-    """Where each name stands among the others, or −1."""
-    place = {name: position for position, name in enumerate(among)}
-    return np.array([place.get(name, -1) for name in names], int)
 
 
 def _gather(values: Array, axis: int, places: Indices) -> Array:

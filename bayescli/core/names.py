@@ -1,12 +1,18 @@
 """Names of classes and columns: how they are tidied, ordered, matched and listed."""
 
+from __future__ import annotations
+
 import csv
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from bayescli.errors import OptionError
+
+if TYPE_CHECKING:
+    from bayescli.core.arrays import Indices
 
 Names = tuple[str, ...]
 
@@ -16,6 +22,23 @@ _INVISIBLE = "\ufeff\u200b"
 
 def tidy(name: str) -> str:
     return unicodedata.normalize("NFC", name.strip().strip(_INVISIBLE).strip())
+
+
+def one_line(name: str) -> str:
+    """A column's name, which a spreadsheet may have wrapped in its cell."""
+    return " ".join(map(str.strip, tidy(name).splitlines()))
+
+
+def union(*groups: Names) -> Names:
+    return tuple(dict.fromkeys(name for group in groups for name in group))
+
+
+def positions(names: Iterable[str], among: Names) -> Indices:
+    """Where each name stands among the others, or −1."""
+    import numpy as np  # `--help` needs this module, and should not wait for NumPy
+
+    place = {name: position for position, name in enumerate(among)}
+    return np.array([place.get(name, -1) for name in names], int)
 
 
 def in_class_order(names: Iterable[str]) -> Names:
@@ -28,6 +51,11 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     quoted = [f"'{shortened(name)}'" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def itemised(counts: Counter[str], most: int = 12) -> str:
+    items = [f"{count:,} in '{name}'" for name, count in counts.most_common(most)]
+    return ", ".join(items) + (f", and some in {len(counts) - most:,} more" if len(counts) > most else "")
 
 
 def shortened(text: str, most: int = 80) -> str:
@@ -52,11 +80,11 @@ class Directory:
         self.known = known
         self._alike: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(known):
-            self._alike[tidy(name).casefold()].append(position)
+            self._alike[one_line(name).casefold()].append(position)
 
     def matches(self, name: str) -> list[int]:
-        alike = self._alike.get(tidy(name).casefold(), [])
-        return [position for position in alike if tidy(self.known[position]) == tidy(name)] or alike
+        alike = self._alike.get(one_line(name).casefold(), [])
+        return [position for position in alike if one_line(self.known[position]) == one_line(name)] or alike
 
     def position(self, name: str, noun: str, context: str) -> int:
         """The place of a name that the user gave in `context`."""
@@ -66,13 +94,12 @@ class Directory:
         return found[0]
 
 
-def stray_spelling(rows: Mapping[str, float]) -> tuple[str, str] | None:
-    """A rare name, and the common one from which it differs only in case, width or a final period."""
+def alike_spellings(rows: Mapping[str, float]) -> Iterator[tuple[str, str]]:
+    """The rarest and the commonest of names that differ only in case, width, a final period or a final .0."""
     spellings = defaultdict(list)
     for name in rows:
-        spellings[re.sub(r"\.$|(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", name).casefold())].append(name)
+        spellings[re.sub(r"\.$|(?<=\d)\.0$", "", unicodedata.normalize("NFKC", name).casefold())].append(name)
     for names in spellings.values():
-        rare, common = min(names, key=rows.__getitem__), max(names, key=rows.__getitem__)
-        if 5 * rows[rare] < rows[common]:
-            return rare, common
-    return None
+        if len(names) > 1:
+            rare, *_, common = sorted(names, key=rows.__getitem__)
+            yield rare, common

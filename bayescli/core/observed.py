@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.core.arrays import Array, Indices
-from bayescli.core.rule import Rule
+from bayescli.core.arrays import Array, Indices, off_diagonal
+from bayescli.core.moments import Rows
+from bayescli.core.rule import IMPOSSIBLE, Rule
 
 Z_95 = 1.959963984540054
 
@@ -25,37 +26,46 @@ class Observed:
     risk: float
 
 
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    true: Indices
+    decided: Indices
+    weights: Array
+    surprise: float  # −Σ w log P(true class | x)
+
+    @classmethod
+    def of(cls, rule: Rule, log_f: Array, rows: Rows) -> Verdicts:
+        posteriors = rule.posteriors(log_f)
+        # From the logarithms, so that it stays finite where the posterior underflows.
+        logs = rule.log_joint(log_f)[np.arange(len(log_f)), rows.label] + np.log(posteriors.max(axis=1))
+        surprise = math.inf if (logs < IMPOSSIBLE / 2).any() else -float((rows.weights * logs).sum())
+        return cls(rows.label, rule.decide(posteriors), rows.weights, surprise)
+
+
 class Tally:
     """Counts of decisions against the truth, added up block by block."""
 
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
         self.confusion = np.zeros((len(rule.priors), len(rule.priors)))
-        self.surprise = 0.0  # −Σ w log P(true class | x)
+        self.surprise = 0.0
         self.rows = 0
 
-    def add(self, true: Indices, weights: Array, decided: Indices, log_posterior: Array) -> None:
-        np.add.at(self.confusion.reshape(-1), true * len(self.confusion) + decided, weights)
-        self.surprise -= float((weights * log_posterior).sum())
-        self.rows += len(true)
+    def add(self, verdicts: Verdicts) -> None:
+        np.add.at(self.confusion.reshape(-1), verdicts.true * len(self.confusion) + verdicts.decided, verdicts.weights)
+        self.surprise += verdicts.surprise
+        self.rows += len(verdicts.true)
 
     def observed(self, method: str) -> Observed:
         by_class = self.confusion.sum(axis=1)
         total = float(by_class.sum())
-        errors = float(self.confusion.sum(where=~np.eye(len(by_class), dtype=bool)))
+        errors = float(self.confusion.sum(where=off_diagonal(len(by_class))))
         present = np.flatnonzero(by_class)
         weighed = np.zeros(len(by_class))
         weighed[present] = self.rule.among(present).priors
         risk = Rule(weighed, self.rule.costs).loss(self.confusion / np.where(by_class, by_class, 1)[:, None]).risk
         interval = wilson_interval(errors / total, max(total, self.rows))
         return Observed(method, total, errors, errors / total, interval, self.confusion, self.surprise / total, risk)
-
-
-def judge(rule: Rule, log_f: Array, true: Indices) -> tuple[Indices, Array]:
-    """The decisions, and the log posterior of the true class, which stays finite where the posterior underflows."""
-    posteriors = rule.posteriors(log_f)
-    log_posterior = rule.log_joint(log_f)[np.arange(len(true)), true] + np.log(posteriors.max(axis=1))
-    return rule.decide(posteriors), log_posterior
 
 
 def wilson_interval(p: float, n: float) -> tuple[float, float]:

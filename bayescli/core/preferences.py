@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from bayescli.core.arrays import Array
+from bayescli.core.arrays import Array, off_diagonal
 from bayescli.core.names import Directory, Names, listed, split_list
 from bayescli.core.rule import Rule
 from bayescli.errors import OptionError
@@ -80,7 +80,7 @@ class Preferences:
                 f"{context} has no cost for deciding '{classes[decided]}' when '{classes[true]}' is true.",
                 "Give it a row and a column for every class.",
             )
-        zero_one = 1 - np.eye(len(classes))
+        zero_one = off_diagonal(len(classes))
         costs = np.where(unnamed, zero_one, costs)
         return None if np.array_equal(costs, zero_one) else costs
 

@@ -10,9 +10,9 @@ import numpy as np
 
 from bayescli.core.arrays import Array, Indices
 from bayescli.core.boundary import roots
+from bayescli.core.limits import MANY_CLASSES
 from bayescli.core.log_ratio import normal_cdf
 from bayescli.core.model import Model
-from bayescli.core.two_classes import MANY_CLASSES
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ def _searched_cuts(model: Model) -> Array:
     """Bisect each change of decision on a grid that is fine near every class and reaches far beyond it."""
     steps = np.sinh(np.linspace(-7, 7, max(5, 40_000 // len(model.classes) ** 2, 10_000 // len(model.classes)) | 1))
     grid = np.unique([f.mean + f.covariance.deviations * steps for f in model.densities])
+    beyond = np.ptp(grid) * np.geomspace(1e-3, 1e6, 200)
+    grid = np.r_[grid[0] - beyond[::-1], grid, grid[-1] + beyond]
     winners = _winners(model, grid)
     changes = np.flatnonzero(winners[1:] != winners[:-1])
     low, high, left, right = grid[changes], grid[changes + 1], winners[changes], winners[changes + 1]

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.core.arrays import Array, Indices, slices
+from bayescli.core.arrays import Array, Indices, off_diagonal, slices
 
 TIE = 1e-12  # relative: closer than this is rounding, which must not break a tie
+IMPOSSIBLE = -1e300  # as a log density; finite, so that a row still has a decision if other classes have a prior of 0
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Rule:
         """The risks less what even the best decision would cost, in which small differences are not rounded away."""
         if self.costs is None:
             return self.risks(posteriors)
+        # A class whose posterior has underflowed must still tip a choice that is free for the likelier classes.
+        posteriors = np.maximum(posteriors, np.where(self.priors > 0, 1e-300, 0))
         regrets: Array = ((self.costs - self.costs.min(axis=1, keepdims=True)).T @ posteriors.T).T
         return regrets
 
@@ -83,7 +86,7 @@ class Rule:
 
     def loss(self, confusion: Array) -> Loss:
         """The error and risk of a table of P(decision | true class)."""
-        errors = confusion.sum(axis=1, where=~np.eye(len(confusion), dtype=bool))
+        errors = confusion.sum(axis=1, where=off_diagonal(len(confusion)))
         losses = errors if self.costs is None else (confusion * self.costs).sum(axis=1)
         return Loss(float(self.priors @ errors), float(self.priors @ losses))
 
@@ -98,7 +101,7 @@ class Rule:
         if self.costs is None:
             return np.ones(len(self.priors))
         extra = self.costs - self.costs.diagonal()[:, None]
-        errors = extra[~np.eye(len(extra), dtype=bool)].reshape(len(extra), -1)
+        errors = extra[off_diagonal(len(extra))].reshape(len(extra), -1)
         stakes: Array = errors[:, 0]
         return stakes if (errors == stakes[:, None]).all() and (stakes >= 0).all() else None
 

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
-from bayescli.core.arrays import Array, Indices, members
-from bayescli.core.moments import Rows, positions, union
-from bayescli.core.names import Names
+from bayescli.core.arrays import Array, Indices, Mask, members
+from bayescli.core.moments import Rows
+from bayescli.core.names import Names, positions, union
 
 TUNING_ROWS = 2000
 SEED = 1936
@@ -76,8 +76,10 @@ class Sample:
         return Sample(rows.take(kept), keys[kept], population)
 
 
-def drawn_from(rows: Rows) -> Rows:
-    return Sample.empty().offered(rows, np.random.default_rng(SEED).random(len(rows.x))).rows
+def drawn_from(rows: Rows, eligible: Mask | bool = True) -> Rows:
+    keys = np.where(eligible, np.random.default_rng(SEED).random(len(rows.x)), np.inf)
+    population = np.bincount(rows.label[np.isfinite(keys)], minlength=len(rows.classes))
+    return Sample.empty().offered(rows, keys, population).rows
 
 
 def _cap(population: Indices) -> int:

@@ -8,10 +8,10 @@ from itertools import permutations
 
 import numpy as np
 
-from bayescli.core.arrays import Array, Indices, Mapper, slices
+from bayescli.core.arrays import Array, Indices, Mapper, off_diagonal, slices
+from bayescli.core.limits import MANY_CLASSES
 from bayescli.core.model import Model
 from bayescli.core.tilts import Tilt, Tilts
-from bayescli.core.two_classes import MANY_CLASSES
 
 POINTS = 1 << 20
 REPLICATES = 16
@@ -56,7 +56,7 @@ def _plain(model: Model, points: int, mapper: Mapper) -> Sampled:
 
     confusion = np.array(list(mapper(row, range(classes))))
     cells = np.sqrt(np.maximum(confusion * (1 - confusion), 1 / draws) / draws)
-    error = standard_error(1 - np.eye(classes))
+    error = standard_error(1.0 * off_diagonal(classes))
     return Sampled(confusion, cells, error, error if rule.costs is None else standard_error(rule.costs))
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from bayescli.core.arrays import Array, Indices, members
 from bayescli.core.densities import Densities
 from bayescli.core.model import Model
-from bayescli.core.moments import positions
-from bayescli.core.names import Names
+from bayescli.core.names import Names, positions
+from bayescli.core.significance import chi_square_tail
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,8 @@ class Scorer:
     def columns(self) -> Names:
         prefixes = ("p", "log_discriminant", "risk") if self.details else ("p",)
         by_class = [f"{prefix}_{name}" for prefix in prefixes for name in self.model.classes]
-        return ("decision", *by_class, *(("log_density", "n_missing", "distance2", "typicality") * self.details))
+        by_row = ("log_density", "n_missing", "distance2", "typicality") if self.details else ()
+        return ("decision", *by_class, *by_row)
 
     def score(self, x: Array, n_missing: Indices) -> Scores:
         rule = self.model.rule
@@ -61,12 +62,12 @@ class Scorer:
     @np.errstate(over="ignore")
     def _typicality(self, x: Array, decisions: Indices) -> tuple[Array, Array]:
         """The squared distance to the decided class and its chi-square tail, over the numeric features a row has."""
-        from scipy.special import chdtrc
-
         features, densities = self._numeric
         distance2 = np.zeros(len(x))
         x = x[:, features] if self.model.categories else x
         for k, rows in enumerate(members(decisions, len(densities)) if len(features) else []):
             distance2[rows] = densities[k].distance2(x[rows])
         known = len(features) - np.isnan(x).sum(axis=1)
-        return np.where(known > 0, distance2, 0), np.where(known > 0, chdtrc(np.maximum(known, 1), distance2), np.nan)
+        return np.where(known > 0, distance2, 0), np.where(
+            known > 0, chi_square_tail(distance2, np.maximum(known, 1)), np.nan
+        )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayescli.core.arrays import Array, Indices
 from bayescli.core.gaussian import Full, is_singular
 from bayescli.core.moments import Moments
 
@@ -42,7 +43,7 @@ def box_m(moments: Moments) -> BoxM | None:
     return BoxM(float(m), float((1 - correction) * m), d * (d + 1) * (classes - 1) // 2)
 
 
-def chi_square_tail(statistic: float, df: float) -> float:
+def chi_square_tail(statistic: Array | float, df: Indices | int) -> Array:
     from scipy.special import chdtrc
 
-    return float(chdtrc(df, statistic))
+    return np.asarray(chdtrc(df, statistic))

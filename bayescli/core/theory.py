@@ -11,11 +11,12 @@ import numpy as np
 from bayescli.core.arrays import Array, Mapper
 from bayescli.core.densities import Densities
 from bayescli.core.gaussian import Covariance, Gaussian
+from bayescli.core.limits import MANY_CLASSES
 from bayescli.core.model import Model
 from bayescli.core.regions import confusion_on_a_line
 from bayescli.core.rule import Rule
 from bayescli.core.sampling import sample_confusion
-from bayescli.core.two_classes import MANY_CLASSES, TwoClasses
+from bayescli.core.two_classes import TwoClasses
 
 Method = Literal["closed-form", "exact", "sampled"]
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescli.core.arrays import Array, Mapper, quotient
-from bayescli.core.estimate import AUTO_FULL_FEATURES, Blend, check_divisors, row_unit
+from bayescli.core.estimate import AUTO_FULL_FEATURES, Blend, check_divisors
 from bayescli.core.gaussian import is_singular
-from bayescli.core.leave_one_out import LeaveOneOut
+from bayescli.core.leave_one_out import LeaveOneOut, can_spare
 from bayescli.core.moments import Moments, Rows
 from bayescli.core.rule import Loss, Rule
 from bayescli.core.sample import TUNING_ROWS
@@ -59,22 +59,26 @@ class Tuner:
         self.drawn = np.bincount(rows.label, rows.weights, len(moments.classes))
         shares = rule.priors[rows.label] * rows.weights / self.drawn[rows.label]
         self.shares = quotient(shares, shares.sum())
-        self.rows_to_spare = moments.total / row_unit(moments, mle) - len(moments.classes) > 1
+        self.heaviest = float(rows.weights.max(initial=1))
 
     def measure(self, blend: Blend) -> Choice:
         """A blend that the user chose, with its figures if a row can be spared."""
-        measurable = self.shares.any() and (self.rows_to_spare or blend.shrinkage == 1)
+        measurable = self.shares.any() and can_spare(self.moments, blend, self.heaviest)
         return Choice(blend, self._trials(blend, [blend.shrinkage])[0].held_out if measurable else None)
 
     def choose(self, indicators: bool, mapper: Mapper = map) -> Choice:
         """The textbook estimate, unless the data show that a blend is better."""
         diagonal = len(self.moments.features) > AUTO_FULL_FEATURES or self.moments.detail == "diagonal"
         poolings = (1.0,) if indicators else POOLINGS
-        check_divisors(self.moments, Blend(poolings[0], mle=self.mle))
-        if not (self.rows_to_spare and self.shares.any()):
+        least_pooled = Blend(poolings[0], mle=self.mle)
+        check_divisors(self.moments, least_pooled)
+        if not (self.shares.any() and can_spare(self.moments, least_pooled, 1)):
             return self.measure(Blend(1.0, 1.0, diagonal, self.mle))
 
-        grid = mapper(lambda pooling: self._trials(Blend(pooling, 0.0, diagonal, self.mle), SHRINKAGES), poolings)
+        grid = mapper(
+            lambda pooling: self._trials(Blend(pooling, 0.0, diagonal, self.mle), SHRINKAGES, hold_divisors=True),
+            poolings,
+        )
         best = _best([trial for trials in grid for trial in trials])
         if diagonal:
             return Choice(best.blend, best.held_out)
@@ -92,17 +96,20 @@ class Tuner:
         moments = self.moments
         if blend.pooling == 0 and (moments.rows.min() <= len(moments.features) + 1):
             return None
+        if not can_spare(moments, blend, self.heaviest):
+            return None
         if any(map(is_singular, moments.scatter if blend.pooling == 0 else [moments.pooled])):
             return None
         (trial,) = self._trials(blend, [0.0])
         return trial if trial.regular else None
 
-    def _trials(self, blend: Blend, shrinkages: Sequence[float]) -> list[Trial]:
+    def _trials(self, blend: Blend, shrinkages: Sequence[float], hold_divisors: bool = False) -> list[Trial]:
         label = self.rows.label
-        scorer = LeaveOneOut(self.moments, blend, shrinkages, exact=len(shrinkages) == 1)
+        regular = True
         decisions, brier = np.empty((len(shrinkages), len(label)), int), np.zeros(len(shrinkages))
-        for part, log_fs in scorer.log_likelihoods(self.rows):
-            for g, log_f in enumerate(log_fs):
+        for run in LeaveOneOut.of(self.moments, blend, shrinkages).runs(self.rows, hold_divisors):
+            part, regular = run.rows, regular and run.regular
+            for g, log_f in enumerate(run.log_f):
                 posteriors = self.rule.posteriors(log_f)
                 decisions[g, part] = self.rule.decide(posteriors)
                 posteriors[np.arange(len(log_f)), label[part]] -= 1
@@ -114,7 +121,7 @@ class Tuner:
             missed = np.bincount(label, self.rows.weights * wrong, len(self.drawn))
             by_class = tuple(float(m / n) if n else None for m, n in zip(missed, self.drawn, strict=True))
             held_out = HeldOut(math.fsum(self.shares[wrong]), math.fsum(losses), len(label), by_class)
-            trials.append(Trial(replace(blend, shrinkage=shrinkage), held_out, losses, score, scorer.stayed_regular))
+            trials.append(Trial(replace(blend, shrinkage=shrinkage), held_out, losses, score, regular))
         return trials
 
 

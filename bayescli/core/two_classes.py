@@ -9,10 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.core.arrays import Array, Indices, slices
+from bayescli.core.limits import MANY_CLASSES
 from bayescli.core.log_ratio import LogRatio
 from bayescli.core.model import Model
 
-MANY_CLASSES = 30
 CLOSEST_PAIRS = 100
 
 
@@ -59,6 +59,12 @@ class TwoClasses:
         """log f_a/f_b"""
         return LogRatio.of(self.model.densities[self.b], self.model.densities[self.a])
 
+    @cached_property
+    def mahalanobis(self) -> float:
+        """The distance between the means, under the mean of the two covariances."""
+        pair = self.model.among(np.array([self.a, self.b])).densities
+        return math.sqrt(pair.pooled(np.ones(2)).distance2(pair.means[:1] - pair.means[1])[0])
+
     def confusion(self, cut: float) -> Array:
         first = self.under_a.split(-cut)
         identical = self.under_a.deviation == 0  # then every row is a tie, which goes one way for both classes
@@ -67,7 +73,7 @@ class TwoClasses:
     def separation(self) -> Separation:
         priors = self.model.rule.among(np.array([self.a, self.b])).priors
         if not priors.all():
-            return Separation(self.names, self.under_a.mahalanobis, 0.0, 0.0, 0.0)
+            return Separation(self.names, self.mahalanobis, 0.0, 0.0, 0.0)
         odds = math.log(priors[1]) - math.log(priors[0])
         confusion = self.confusion(odds)
 
@@ -83,7 +89,7 @@ class TwoClasses:
             s = np.linspace(s[max(least - 1, 0)], s[min(least + 1, 16)], 17)
         error = float(priors @ confusion[[0, 1], [1, 0]])
         bhattacharyya, chernoff = math.exp(bound(np.array([0.5]))[0]), math.exp(bound(s).min())
-        return Separation(self.names, self.under_a.mahalanobis, error, bhattacharyya, min(chernoff, bhattacharyya))
+        return Separation(self.names, self.mahalanobis, error, bhattacharyya, min(chernoff, bhattacharyya))
 
     def point(self, cut: float) -> RocPoint:
         confusion = self.confusion(cut)
@@ -97,7 +103,7 @@ class TwoClasses:
             -self.under_a.mean + self.under_a.deviation * steps,
             self.under_b.mean + self.under_b.deviation * steps,
         ]
-        edges = np.unique(np.r_[*by_class, [cut] * math.isfinite(cut)])
+        edges = np.unique(np.r_[*by_class, [cut] if math.isfinite(cut) else []])
         edges = edges[np.r_[True, np.diff(edges) > 1e-9 * np.ptp(edges)]]
         below = np.array([self.confusion(float(edge))[:, 1] for edge in edges])
         return edges, np.maximum(np.diff(below, axis=0) / np.diff(edges)[:, None], 0).T
@@ -144,10 +150,4 @@ def listed_pairs(model: Model) -> list[tuple[int, int]]:
         for a, b in zip(*np.unravel_index(closest[: 4 * CLOSEST_PAIRS], distance2.shape), strict=True):
             candidates.append((distance2[a, b], int(part.start + a), int(b)))
     shortlist = [(a, b) for distance, a, b in sorted(candidates)[: 4 * CLOSEST_PAIRS] if distance < np.inf]
-    return sorted(shortlist, key=lambda pair: mahalanobis(model, *pair))[:CLOSEST_PAIRS]
-
-
-def mahalanobis(model: Model, a: int, b: int) -> float:
-    """The distance between two class means under the mean of their covariances."""
-    pair = model.among(np.array([a, b])).densities
-    return math.sqrt(pair.pooled(np.ones(2)).distance2(pair.means[:1] - pair.means[1])[0])
+    return sorted(shortlist, key=lambda pair: TwoClasses(model, *pair).mahalanobis)[:CLOSEST_PAIRS]

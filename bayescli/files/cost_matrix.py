@@ -13,6 +13,8 @@ from bayescli.files.table import Wanted
 
 
 def with_cost_matrix(preferences: Preferences, source: str | pd.DataFrame, encoding: str | None = None) -> Preferences:
+    if not isinstance(source, str | pd.DataFrame):
+        raise TypeError("costs go by class name, so a cost matrix is a path or a pandas DataFrame")
     if not isinstance(source, str) and source.shape[0] == source.shape[1]:
         source = source.reset_index()  # the true classes are its index
     table = open_table(source, Reading(encoding=encoding, header=True, exact_labels=True))

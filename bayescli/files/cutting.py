@@ -31,39 +31,35 @@ class Piece:
         return cls(data, first_line, count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n")), last)
 
 
-def read_head(source: Input, start: bytes) -> bytes:
-    """Whole lines, enough to settle the layout. From here on, an old Macintosh file ends its lines as others do."""
-    head = start.removeprefix(codecs.BOM_UTF8)
-    settled = False
+def read_head(source: Input) -> bytes:
+    """Whole lines, enough to settle the layout."""
+    head = source.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
     while True:
-        returns, feeds = head.count(b"\r"), head.count(b"\n")
-        if not settled and returns > 2 * feeds + head.endswith(b"\r") * (feeds > 0):
-            head = _without_returns(head)
-            source.transform(_without_returns)
-        settled = settled or returns + feeds > 0
+        if head.count(b"\r") > 2 * head.count(b"\n") + 1:  # an old Macintosh file, which cannot be cut at line feeds
+            head = head.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            source.decode("latin-1", into="latin-1")
         if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
-            raise _too_long(source, feeds + 1)
+            raise _too_long(source, head.count(b"\n") + 1)
         enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
         if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
             return head + _rest_of_line(source, head, 1)
         head += more
 
 
-def cut(source: Input, start: bytes, first_line: int, quotes: Quotes, size: int) -> Iterator[Piece]:
-    """`start` has been read already. There is at least one piece."""
+def cut(source: Input, first_line: int, quotes: Quotes, size: int) -> Iterator[Piece]:
+    """There is at least one piece."""
     while True:
-        fresh = source.read(max(size - len(start), 1))
-        ended = len(fresh) < size - len(start) or not fresh
-        data = start + fresh
+        data = source.read(size)
+        ended = len(data) < size
         data += _rest_of_line(source, data, first_line)
         if quotes.open_after(data):
             data += _rest_of_cell(source, quotes, data, first_line)
-        if ended:
-            data = data.rstrip(b"\r\n") if data.endswith((b"\n\n", b"\n\r\n")) else data
+        if ended and data.endswith((b"\n\n", b"\n\r\n")):
+            data = data.rstrip(b"\r\n")  # spares the last piece an audit
         yield (piece := Piece.of(data, first_line, ended))
         if ended:
             return
-        start, first_line = b"", first_line + piece.lines
+        first_line += piece.lines
 
 
 def check_text(data: bytes, source: str, first_line: int) -> None:
@@ -81,10 +77,6 @@ def count_byte(data: bytes, byte: bytes) -> int:
     """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
     view = np.frombuffer(data, np.uint8)
     return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 21))
-
-
-def _without_returns(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:

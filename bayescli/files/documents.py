@@ -131,8 +131,10 @@ class Node:
                     break
                 if np.isfinite(values).all():
                     return values
-        forms = (f"a list of {s[0]}" if len(s) == 1 else f"{s[0]} rows of {s[1]}" for s in shapes)
-        self.refuse(f"must be {' or '.join(forms)} finite numbers")
+        forms = (
+            f"a list of length {s[0]}" if len(s) == 1 else f"a {s[0]} by {s[1]} matrix (a list of rows)" for s in shapes
+        )
+        self.refuse(f"must be {' or '.join(forms)}, of finite numbers")
 
 
 def distinct(nodes: list[Node]) -> Names:

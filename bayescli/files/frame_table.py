@@ -10,7 +10,7 @@ from functools import partial
 import pandas as pd
 
 from bayescli.core.arrays import slices
-from bayescli.core.names import tidy
+from bayescli.core.names import one_line
 from bayescli.errors import DataError
 from bayescli.files.reading import Reading
 from bayescli.files.table import Block, Column, Part, Table, Wanted
@@ -22,7 +22,7 @@ GLANCE_ROWS = 1000
 class FrameTable(Table):
     def __init__(self, frame: pd.DataFrame, reading: Reading, name: str = "the DataFrame") -> None:
         self.name, self.reading, self.decimal = name, reading, reading.decimal or "."
-        self.columns = tuple(tidy(str(column)) for column in frame.columns)
+        self.columns = tuple(one_line(str(column)) for column in frame.columns)
         self.rows, self._frame = len(frame), frame
 
     def _runs(self, most_rows: int) -> list[slice]:
@@ -39,7 +39,7 @@ class FrameTable(Table):
 
     def _block(self, run: slice, wanted: Wanted) -> Block:
         def locate(row: int) -> str:
-            return self._position(run.start + row)
+            return self.locate_previewed(run.start + row)
 
         frame, carried = self._read(run, [*wanted.numbers, *wanted.texts], wanted.carried)
         count = len(wanted.numbers)
@@ -50,7 +50,7 @@ class FrameTable(Table):
         rows = self._frame.iloc[run]
         return rows.take(list(columns), axis=1), [rows.iloc[:, j] for j in carried]
 
-    def _position(self, row: int) -> str:
+    def locate_previewed(self, row: int) -> str:
         return f"index {self._frame.index[row]}"
 
 
@@ -64,7 +64,7 @@ class ParquetTable(FrameTable):
             self._scan = pl.scan_parquet(os.path.abspath(path), glob=False, hive_partitioning=False)
             self._names = self._scan.collect_schema().names()
             self.rows = self._scan.select(pl.len()).collect().item()
-        self.columns = tuple(map(tidy, self._names))
+        self.columns = tuple(map(one_line, self._names))
 
     def _read(self, run: slice, columns: Sequence[int], carried: Sequence[int]) -> tuple[pd.DataFrame, list[Column]]:
         names = [self._names[j] for j in sorted({*columns, *carried})]
@@ -81,7 +81,7 @@ class ParquetTable(FrameTable):
         frame = pd.DataFrame({i: pd.Series(v, dtype=getattr(v, "dtype", object)) for i, v in cells.items()}, copy=False)
         return frame, [series[self._names[j]] for j in carried]
 
-    def _position(self, row: int) -> str:
+    def locate_previewed(self, row: int) -> str:
         return f"row {row + 1}"
 
     @contextmanager

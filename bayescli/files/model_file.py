@@ -99,7 +99,7 @@ def parse_model(content: bytes, source: str) -> Model:
     if "" in classes:
         entries[classes.index("")]["name"].refuse("is empty")
     try:
-        priors = normalised_priors(np.array([entry["prior"].number(0, 1.02) for entry in entries]))
+        priors = normalised_priors(np.array([entry["prior"].number(0) for entry in entries]))
     except OptionError as error:
         raise ModelError(f"{source}: the key 'prior' is wrong in some class. {error.fact}") from None
     costs, label, training = root.get("costs"), root.get("label"), root.get("training")

@@ -46,6 +46,7 @@ def dump_moments(summary: Summary) -> bytes:
             "categories": {column: summary.levels(column) for column in roles.categorical},
             "features_named": roles.features_named,
             "left_out": roles.left_out,
+            "idle": roles.idle,
             "skipped": {"by_class": skipped.by_class, "by_column": skipped.by_column, "unlabelled": skipped.unlabelled},
             "classes": classes,
             "pooled_scatter": moments.pooled,
@@ -65,6 +66,7 @@ def parse_moments(content: bytes, source: str) -> Summary:
         root["label_guessed"].flag(),
         root["features_named"].flag(),
         {column: reason.text() for column, reason in root["left_out"].entries()},
+        {column: np.nan if value.value is None else value.number() for column, value in root["idle"].entries()},
     )
     features = (*roles.numeric, *(indicator(column, level) for column in categories for level in categories[column]))
     classes, d = documents.distinct([entry["name"] for entry in entries]), len(features)

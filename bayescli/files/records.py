@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from bayescli.core.limits import MAX_LINE_BYTES
@@ -25,13 +25,29 @@ class Record(NamedTuple):
         return not any(map(str.strip, self.cells))
 
     def is_comment(self, width: int | None = None) -> bool:
-        """It starts with #, and is not a row of that width or of numbers whose first cell just happens to."""
+        """It starts with #, and is not a row whose first cell just happens to, as #7 or #N/A."""
         if not self.text.lstrip(' "').startswith("#"):
             return False
+        spaced = self.cells[0].lstrip()[1:2] in (" ", "#")
         if len(self.cells) == width:
-            return not any(map(str.strip, self.cells[1:])) and self.cells[0].upper() != "#N/A"
-        spaced = self.cells[0].lstrip()[1:2] in ("", " ", "#")
+            return spaced and not any(map(str.strip, self.cells[1:]))
         return spaced or not any(is_number(cell.strip()) for cell in self.cells[1:])
+
+    @property
+    def is_prose(self) -> bool:
+        """Several words in the first cell, and nothing else."""
+        return bool(self.cells) and len(self.cells[0].split()) > 1 and not any(map(str.strip, self.cells[1:]))
+
+
+def without_footnotes(rows: Iterable[Record]) -> Iterator[Record]:
+    """Without the prose that follows an empty row at the very end."""
+    tail: list[Record] = []
+    for row in rows:
+        if row.blank or (tail and row.is_prose):
+            tail.append(row)
+        else:
+            yield from (*tail, row)
+            tail.clear()
 
 
 def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:

@@ -36,15 +36,19 @@ def is_number(cell: str) -> bool:
 
 def mostly_numbers(cells: Iterable[tuple[str, int]]) -> bool:
     """Whether these cells, with their counts, are meant as numbers, though they may bear a unit or a thousands mark."""
-    total, bare, units, spellings = 0, 0, Counter[str](), Counter[str]()
+    total, words = 0, set()
+    rows, spellings = Counter[str](), Counter[str]()  # by unit, the bare numbers under ""
     for cell, count in cells:
         total += count
-        if match := _DECORATED.fullmatch(cell):
-            if match["unit"] is None:
-                bare += count
-            elif match["unit"].lower() not in ("st", "nd", "rd", "th"):
-                units[match["unit"]] += count
-                spellings[match["unit"]] += 1
+        match = _DECORATED.fullmatch(cell)
+        if match and (unit := match["unit"] or "").lower() not in ("st", "nd", "rd", "th"):
+            rows[unit] += count
+            spellings[unit] += 1
+        else:
+            words.add(cell)
     # One unit on different numbers is a measurement; 3A, 3B and 4C are names.
-    with_unit = max((count for unit, count in units.items() if spellings[unit] > 1), default=0)
-    return bare > 0 and 2 * (bare + with_unit) >= total if 5 * with_unit < 4 * total else total > 0
+    with_unit = max((count for unit, count in rows.items() if unit and spellings[unit] > 1), default=0)
+    if 5 * with_unit >= 4 * total:
+        return total > 0
+    # So are several numbers beside one word for "not detected", however common that is.
+    return (rows[""] > 0 and 2 * (rows[""] + with_unit) >= total) or (len(words) == 1 and spellings[""] >= 5)

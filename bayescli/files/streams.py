@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import IO, Any
+from typing import IO
 
 from bayescli.errors import DataError, OptionError
 from bayescli.files.reading import STANDARD_STREAM, compression, display_name
@@ -30,28 +29,31 @@ class Input:
         widen_pipe(self.file)
         module = compression(path)
         self._stream: IO[bytes] = import_module(module).open(self.file) if module else self.file
+        self._text: tuple[IO[str], str] | None = None
+        self._unread = io.BytesIO()
 
-    def recode(self, encoding: str, start: bytes) -> bytes:
-        """Deliver text in that encoding as UTF-8, beginning with the `start` that has been read already."""
-        decoder = codecs.getincrementaldecoder(encoding)()
-        self.transform(lambda chunk: decoder.decode(chunk, final=not chunk).encode())
-        with self._faults():
-            return decoder.decode(start).encode()
+    def decode(self, encoding: str, into: str = "utf-8") -> None:
+        """From here on, read text with any line ends, and deliver it with line feeds."""
+        self._text = io.TextIOWrapper(self._stream, encoding), into
 
-    def replay(self, content: bytes) -> None:
-        """Deliver this instead."""
-        self._stream = io.BytesIO(content)
-
-    def transform(self, change: Callable[[bytes], bytes]) -> None:
-        self._stream = io.BufferedReader(_Transformed(self._stream, change))
+    def unread(self, content: bytes) -> None:
+        self._unread = io.BytesIO(content + self._unread.read())
 
     def read(self, size: int = -1) -> bytes:
-        with self._faults():
-            return self._stream.read(size)
+        """At least that many bytes, unless the input ends."""
+        first = self._unread.read(size)
+        return first + self._next("read", size - len(first) if size >= 0 else -1)
 
     def readline(self, limit: int) -> bytes:
+        first = self._unread.readline(limit)
+        return first if first.endswith(b"\n") else first + self._next("readline", limit - len(first))
+
+    def _next(self, method: str, size: int) -> bytes:
         with self._faults():
-            return self._stream.readline(limit)
+            if self._text is None:
+                return bytes(getattr(self._stream, method)(size))
+            text, into = self._text
+            return str.encode(getattr(text, method)(size), into)
 
     @property
     def progress(self) -> float | None:
@@ -90,17 +92,6 @@ def widen_pipe(file: IO[bytes]) -> None:
             fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
-class _Transformed(io.RawIOBase):
-    def __init__(self, source: IO[bytes], change: Callable[[bytes], bytes]) -> None:
-        self._source, self._change, self._ready = source, change, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (count := self._ready.readinto(buffer)):
-            chunk = self._source.read(1 << 20)
-            self._ready = io.BytesIO(self._change(chunk))
-            if not chunk:
-                return self._ready.readinto(buffer)
-        return count
+def check_present(paths: Iterable[str]) -> None:
+    if absent := [path for path in paths if not os.path.exists(path)]:
+        raise DataError(f"{absent[0]} does not exist.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayescli.core.arrays import Array, Indices
+from bayescli.core.arrays import Array, Indices, Mask
 from bayescli.core.names import Directory, Names, listed, shortened, tidy
-from bayescli.errors import DataError, Notice, Place
+from bayescli.errors import DataError, Place
 from bayescli.files.reading import Reading
 from bayescli.files.spelling import MISSING, MISSING_LABELS, mostly_numbers, number_in
 
@@ -42,6 +43,13 @@ class Block:
     locate: Locate
     gaps: Sequence[tuple[int, int]] = ()  # each empty row: how many rows come before it, and its line
 
+    def holes(self, names: Names) -> dict[str, Mask]:
+        """Where the first columns of numbers, which have these names, are missing; only for those that have any."""
+        if self.complete:
+            return {}
+        holes = np.isnan(self.x[:, : len(names)])
+        return {names[j]: holes[:, j] for j in np.flatnonzero(holes.any(axis=0))}
+
 
 @dataclass(frozen=True)
 class Part:
@@ -56,7 +64,6 @@ class Table(ABC):
     reading: Reading
     decimal = "."
     headerless = False
-    notices: Sequence[Notice] = ()
 
     @abstractmethod
     def parts(self, wanted: Wanted, most_rows: int) -> Iterator[Part]:
@@ -65,6 +72,10 @@ class Table(ABC):
     @abstractmethod
     def preview(self, glance: bool = False) -> list[Column]:
         """The columns of the first block, or at a `glance` of its first rows, each typed by its content."""
+
+    @abstractmethod
+    def locate_previewed(self, row: int) -> str:
+        """The position of a row of the last preview."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of a source that is not read to its end."""
@@ -99,6 +110,10 @@ class Table(ABC):
 
     def levels(self, column: Column) -> tuple[Names, Indices]:
         """The same for a categorical feature, which is missing where a number would be."""
+        # pandas writes 2.0 for 2 once a column has a hole, so one file's levels would be unseen in the next.
+        return _coded(column, self._is_missing, lambda name: re.sub(r"^(-?\d+)\.0$", r"\1", name))
+
+    def _cells(self, column: Column) -> tuple[Names, Indices]:
         return _coded(column, self._is_missing)
 
     def _is_missing(self, cell: str) -> bool:
@@ -119,11 +134,11 @@ class Table(ABC):
         else:
             # Evenly spaced rows tell as much as all, and a column of identifiers has as many cells to look at as rows.
             known = column.dropna()
-            cells, codes = self.levels(known.iloc[:: len(known) // 2000 + 1])
+            cells, codes = self._cells(known.iloc[:: len(known) // 2000 + 1])
             counts = np.bincount(codes[codes >= 0], minlength=len(cells)).tolist()
             if cells and not mostly_numbers(zip(cells, counts, strict=True)):
                 return None
-            cells, codes = self.levels(column)
+            cells, codes = self._cells(column)
             # A cell that is no number counts as one here, so that reading it stops the run.
             numbers = [number_in(cell, self.decimal) for cell in cells]
             values = np.array([i + 0.5 if n is None else n for i, n in enumerate(numbers)] + [np.nan])[codes]
@@ -164,7 +179,7 @@ class Table(ABC):
             if column.dtype.kind in "fiub":
                 x[:, i] = column.to_numpy(float, na_value=np.nan)
                 continue
-            cells, codes = self.levels(column)
+            cells, codes = self._cells(column)
             logical = all(cell.lower() in _TRUTH for cell in cells)
             values = [_TRUTH[cell.lower()] if logical else number_in(cell, self.decimal) for cell in cells]
             if None in values:
@@ -187,15 +202,17 @@ class Table(ABC):
             return "If the period is a decimal mark, use `decimal=.`; if it marks thousands, remove it."
         if mostly_numbers([(cell, 1)]) or cell[0].isdigit():
             return "Write the bare number, with no unit or thousands mark."
-        return "Correct the cell, delete the row if it holds units or totals, or list the word in `na_values`."
+        return "Correct it, or list it in `na_values` if it means missing. Delete a row of units, totals or headings."
 
 
-def _coded(column: Column, is_missing: Callable[[str], bool]) -> tuple[Names, Indices]:
+def _coded(
+    column: Column, is_missing: Callable[[str], bool], respell: Callable[[str], str] = str
+) -> tuple[Names, Indices]:
     try:
         codes, cells = pd.factorize(column.to_numpy() if column.dtype == object else column)
     except TypeError:  # cells that are lists or the like
         codes, cells = pd.factorize(column.astype(str))
-    spelt = [tidy(_as_text(cell)) for cell in cells.tolist()]
+    spelt = [respell(tidy(_as_text(cell))) for cell in cells.tolist()]
     names = sorted(name for name in set(spelt) if not is_missing(name))
     code_of = {name: code for code, name in enumerate(names)}
     return tuple(names), np.array([code_of.get(name, -1) for name in spelt] + [-1])[codes]

@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 
 from bayescli.core.arrays import Mask
 from bayescli.core.names import counted, shortened
-from bayescli.errors import DataError, Notice, Place
+from bayescli.errors import DataError, Place
 from bayescli.files.cutting import Piece, check_text, count_byte, cut, read_head
 from bayescli.files.layout import settle_layout
 from bayescli.files.reading import SPACES, Reading
-from bayescli.files.records import Quotes, Record, records
+from bayescli.files.records import Quotes, Record, records, without_footnotes
 from bayescli.files.spelling import MISSING
 from bayescli.files.streams import Input
 from bayescli.files.table import Block, Column, Part, Table, Wanted
@@ -33,7 +33,7 @@ _MISSING_SPELLINGS = sorted({"".join(s) for word in MISSING for s in product(*zi
 
 @dataclass(frozen=True)
 class _Audit:
-    """A piece without its empty rows and comments."""
+    """A piece without its empty rows, comments and footnotes."""
 
     data: bytes
     lines: list[int]
@@ -41,25 +41,24 @@ class _Audit:
 
 
 class TextTable(Table):
-    def __init__(self, source: Input, start: bytes, reading: Reading, expected: Collection[str] = ()) -> None:
+    def __init__(self, source: Input, reading: Reading, expected: Collection[str] = ()) -> None:
         self.name, self.reading, self._source = source.name, reading, source
-        head = read_head(source, start)
+        head = read_head(source)
         check_text(head, self.name, 1)
         self.layout = layout = settle_layout(head.decode(), self.name, reading, expected)
         self.columns, self.decimal, self.headerless = layout.columns, layout.decimal, layout.headerless
-        if self.headerless and reading.header is None:
-            fact = f"{self.name} has no header, so its columns are called x1 to x{len(self.columns)}."
-            self.notices = [Notice(fact, "If the first row does hold names, use `header`.")]
         self._start = b"".join(head.splitlines(keepends=True)[layout.skipped_lines :])
+        source.unread(self._start)
         self._quotes = Quotes(layout.delimiter, layout.padded)
         self._pieces: Iterator[Piece] | None = None
         self._has_holes = False
+        self._previewed = Piece.of(self._start, layout.skipped_lines + 1, last=True)
 
     def close(self) -> None:
         self._source.close()
 
     def _cut(self, size: int) -> Iterator[Piece]:
-        return self._pieces or cut(self._source, self._start, self.layout.skipped_lines + 1, self._quotes, size)
+        return self._pieces or cut(self._source, self.layout.skipped_lines + 1, self._quotes, size)
 
     def parts(self, wanted: Wanted, most_rows: int) -> Iterator[Part]:
         row_bytes = len(self._start) // (self._start.count(b"\n") + 1) + 1
@@ -70,12 +69,11 @@ class TextTable(Table):
             self.close()
 
     def preview(self, glance: bool = False) -> list[Column]:
-        if glance and not self._quotes.open_after(self._start):
-            first = Piece.of(self._start, self.layout.skipped_lines + 1, last=False)
-        else:
+        if not glance or self._quotes.open_after(self._start):
             pieces = self._cut(BLOCK_BYTES)
-            first = next(pieces)
-            self._pieces = chain([first], pieces)
+            self._previewed = next(pieces)
+            self._pieces = chain([self._previewed], pieces)
+        first = self._previewed
         check_text(first.data, self.name, first.first_line)
         options: dict[str, Any] = {"keep_default_na": False, "na_values": _MISSING_SPELLINGS}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
@@ -83,6 +81,9 @@ class TextTable(Table):
             if frame is None or not self._is_sound(frame, first):
                 frame = self._parse_audited(self._audit(first), **options)
         return [column for _, column in frame.items()][: len(self.columns)]
+
+    def locate_previewed(self, row: int) -> str:
+        return f"line {self._audit(self._previewed).lines[row]}"
 
     def _block(self, piece: Piece, wanted: Wanted) -> Block:
         check_text(piece.data, self.name, piece.first_line)
@@ -190,7 +191,8 @@ class TextTable(Table):
         lines: list[int] = []
         gaps = []
         width, named = self.layout.width, len(self.columns)
-        for record in records(piece.data.decode(), self.layout.delimiter, self.layout.padded):
+        rows = records(piece.data.decode(), self.layout.delimiter, self.layout.padded)
+        for record in without_footnotes(rows) if piece.last and width > 1 else rows:
             line = piece.first_line + record.line
             if record.blank:
                 gaps.append((len(lines), line))

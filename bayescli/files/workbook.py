@@ -7,15 +7,16 @@ import pandas as pd
 from python_calamine import CalamineError
 
 from bayescli.core.names import Directory, listed
-from bayescli.errors import DataError, Notice
+from bayescli.errors import DataError, Notice, Notify
+from bayescli.files.reading import Reading
 
 
-def sheet_as_text(content: bytes, source: str, sheet: str | None) -> tuple[bytes, list[Notice]]:
+def sheet_as_text(content: bytes, source: str, reading: Reading, notify: Notify) -> bytes:
     """The named or numbered sheet, else the one with most cells."""
     try:
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
             names = [str(name) for name in book.sheet_names]
-            chosen = names if sheet is None else [_named(sheet, names, source)]
+            chosen = names if reading.sheet is None else [_named(reading.sheet, names, source)]
             sheets = {name: pd.read_excel(book, name, header=None, dtype=object, na_filter=False) for name in chosen}
     except (CalamineError, ValueError, OSError) as error:
         raise DataError(f"{source} cannot be read as a workbook ({error}).") from None
@@ -23,13 +24,12 @@ def sheet_as_text(content: bytes, source: str, sheet: str | None) -> tuple[bytes
     if not filled:
         raise DataError(f"{source} is empty: it has no header and no rows.")
     name = max(filled, key=lambda name: sheets[name].size)
-    notices = []
     if len(filled) > 1:
         fact = f"{source} has the sheets {listed(filled)}; '{name}', the largest, was read."
-        notices.append(Notice(fact, "Choose another with `sheet`.", warning=True))
+        notify(Notice(fact, "Choose another with `sheet`.", warning=True))
     cells = sheets[name]
-    cells = cells.loc[:, (cells != "").any()].map(_shown)
-    return cells.to_csv(header=False, index=False, lineterminator="\n").encode(), notices
+    cells = cells.loc[:, (cells != "").any()].map(_shown, decimal=reading.decimal or ".")
+    return cells.to_csv(header=False, index=False, lineterminator="\n").encode()
 
 
 def _named(sheet: str, names: list[str], source: str) -> str:
@@ -40,5 +40,7 @@ def _named(sheet: str, names: list[str], source: str) -> str:
     raise DataError(f"{source} has no sheet '{sheet}'; its sheets are {listed(names, 30)}.")
 
 
-def _shown(cell: object) -> str:
+def _shown(cell: object, decimal: str) -> str:
+    if isinstance(cell, float):
+        return str(cell).replace(".", decimal)
     return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)

@@ -11,7 +11,7 @@ from bayescli.core.names import Directory, Names
 from bayescli.core.regions import regions
 from bayescli.core.results import BoundaryReport, Inspection
 from bayescli.core.significance import chi_square_tail
-from bayescli.core.two_classes import listed_pairs, mahalanobis
+from bayescli.core.two_classes import TwoClasses, listed_pairs
 from bayescli.errors import OptionError
 
 
@@ -36,8 +36,10 @@ def boundary_report(model: Model, pair: tuple[int, int] | None, axes: Names) -> 
 
 
 def inspection(model: Model) -> Inspection:
-    distances = [(model.classes[a], model.classes[b], mahalanobis(model, a, b)) for a, b in listed_pairs(model)]
+    distances = [
+        (model.classes[a], model.classes[b], TwoClasses(model, a, b).mahalanobis) for a, b in listed_pairs(model)
+    ]
     box = model.training and model.training.box_m
     return Inspection(
-        model, distances, canonical_variates(model), chi_square_tail(box.chi_square, box.df) if box else None
+        model, distances, canonical_variates(model), float(chi_square_tail(box.chi_square, box.df)) if box else None
     )

@@ -9,9 +9,8 @@ import numpy as np
 
 from bayescli.core.arrays import Array, Indices, Mask
 from bayescli.core.model import Model, indicator
-from bayescli.core.moments import positions
+from bayescli.core.names import positions
 from bayescli.files.table import Block, Table
-from bayescli.jobs.labelled import holes_by_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ class FeatureColumns:
     def read(self, block: Block) -> Features:
         model = self.model
         x = block.x[:, : len(self.numbers)]
-        holes = {} if block.complete else holes_by_column(x, model.numeric_features)
+        holes = block.holes(model.numeric_features)
         unseen = Counter[tuple[str, str]]()
         if model.categories:
             numeric, x = x, np.empty((len(x), len(model.features)), order="F")

@@ -1,14 +1,14 @@
-"""The usable rows of a block of labelled data."""
+"""The labels and weights of a block, and which of its rows can be used."""
 
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from bayescli.core.arrays import Array, Indices, Mask
-from bayescli.core.names import Names, counted
+from bayescli.core.names import Names, counted, itemised
 from bayescli.core.summary import Skipped
 from bayescli.errors import DataError, Notice
 from bayescli.files.table import Block, Table
@@ -18,43 +18,33 @@ from bayescli.files.table import Block, Table
 class Labels:
     classes: Names
     codes: Indices  # −1 where the label is missing
-    weights: Array | None
+    weights: Array | None = None
+    holes: dict[str, Mask] = field(default_factory=dict)  # of the label and weight columns
 
     @classmethod
     def of(cls, table: Table, block: Block, label: int, weights: int | None) -> Labels:
         """The weights, if there are any, are the block's last numbers."""
-        values = None if weights is None else block.x[:, -1]
-        if values is not None and (values < 0).any():
+        classes, codes = table.labels(block.texts[label])
+        holes = {table.columns[label]: codes < 0}
+        if weights is None:
+            return cls(classes, codes, None, holes)
+        values = block.x[:, -1]
+        if (values < 0).any():
             row = int((values < 0).argmax())
             raise DataError(f"The weight {values[row]:g} is negative.", place=table.place(block.locate, row, weights))
-        return cls(*table.labels(block.texts[label]), values)
+        return cls(classes, codes, values, holes | {table.columns[weights]: np.isnan(values)})
 
-    def usable(self, holes: dict[str, Mask], label: str, weights: str | None) -> tuple[Mask, Skipped]:
+    def usable(self, feature_holes: dict[str, Mask]) -> tuple[Mask, Skipped]:
         """The rows that lack nothing, and a count of the others. A row of weight 0 is neither."""
-        holes = holes | {label: self.codes < 0}
-        present = np.ones(len(self.codes), bool)
-        if self.weights is not None:
-            holes[weights or ""] = np.isnan(self.weights)
-            present = self.weights != 0
-        lacking = np.logical_or.reduce(list(holes.values())) & present
+        holes = feature_holes | self.holes
+        present = np.ones(len(self.codes), bool) if self.weights is None else self.weights != 0
+        lacking = np.logical_or.reduce(list(holes.values()), initial=False) & present
         if not lacking.any():
             return present, Skipped()
-        unlabelled, *by_class = np.bincount(self.codes[lacking] + 1, minlength=len(self.classes) + 1).tolist()
+        unlabelled, *counts = np.bincount(self.codes[lacking] + 1, minlength=len(self.classes) + 1).tolist()
+        by_class = Counter(dict(zip(self.classes, counts, strict=True)))
         by_column = Counter({name: int((mask & present).sum()) for name, mask in holes.items()})
-        return present & ~lacking, Skipped(
-            +Counter(dict(zip(self.classes, by_class, strict=True))), +by_column, unlabelled
-        )
-
-
-def holes_by_column(x: Array, names: Names) -> dict[str, Mask]:
-    """Only the columns that have any."""
-    holes = np.isnan(x)
-    return {names[j]: holes[:, j] for j in np.flatnonzero(holes.any(axis=0))}
-
-
-def itemised(counts: Counter[str], most: int = 12) -> str:
-    items = [f"{count:,} in '{name}'" for name, count in counts.most_common(most)]
-    return ", ".join(items) + (f", and some in {len(counts) - most:,} more" if len(counts) > most else "")
+        return present & ~lacking, Skipped(+by_class, +by_column, unlabelled)
 
 
 def skipped_notice(skipped: Skipped) -> Notice:
@@ -63,5 +53,6 @@ def skipped_notice(skipped: Skipped) -> Notice:
     return Notice(
         f"Skipped {counted(skipped.rows, 'incomplete row')}. By class: {', '.join(by_class)}. "
         f"Missing cells: {itemised(skipped.by_column)}.",
+        "If a label stands only on the first row of its group, fill it down." if skipped.unlabelled > 1 else "",
         warning=True,
     )

@@ -14,9 +14,9 @@ from bayescli.files.reading import Reading
 class PointTable(FrameTable):
     def __init__(self, points: Sequence[str], model: Model, reading: Reading) -> None:
         frame = pd.DataFrame([_cells(point, model.columns) for point in points], columns=model.columns, dtype=object)
-        super().__init__(frame, reading, "the points")
+        super().__init__(frame, reading, "the command line")
 
-    def _position(self, row: int) -> str:
+    def locate_previewed(self, row: int) -> str:
         return f"point {row + 1}"
 
 
@@ -36,8 +36,10 @@ def _cells(point: str, columns: Names) -> list[str]:
         if not splits:
             raise OptionError(f"The point '{point}' names some values but not '{item}'. Name all, or none.")
         name, value = next((split for split in splits if directory.matches(split[0])), splits[0])
-        if cells.setdefault(directory.position(name, "feature", f"the point '{point}'"), value) is not value:
+        j = directory.position(name, "feature", f"the point '{point}'")
+        if j in cells:
             raise OptionError(f"The point '{point}' names '{name}' twice.")
+        cells[j] = value
     if absent := [name for j, name in enumerate(columns) if j not in cells]:
         raise OptionError(f"The point '{point}' lacks {listed(absent)}. Write NA for a value that is unknown.")
     return [cells[j] for j in range(len(columns))]

@@ -27,6 +27,15 @@ JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
 
 
 @dataclass(frozen=True)
+class Encoded:
+    """A block in the format of its output."""
+
+    names: Sequence[str]
+    content: Any  # bytes or, for Parquet, a frame
+    guarded: int = 0  # the cells that got an apostrophe
+
+
+@dataclass(frozen=True)
 class ScoreFile:
     path: str | None
     format: str  # csv, tsv, json or parquet
@@ -35,29 +44,28 @@ class ScoreFile:
     @classmethod
     def at(cls, path: str | None, format: str | None, verbatim: bool) -> ScoreFile:
         suffix = extension(path or "")
-        if suffix in WORKBOOKS:
-            raise OptionError(f"Cannot write the workbook {path}. Write CSV, which spreadsheets open, or Parquet.")
+        if suffix in (*WORKBOOKS, ".zip", ".zst", ".7z"):
+            raise OptionError(f"Cannot write {path}. Write CSV (also as .gz, .bz2 or .xz), JSON Lines or Parquet.")
         if suffix == PARQUET and (format or compression(path or "")):
-            raise OptionError(f"{path} can only be written as plain Parquet.", "Drop `format` or the compression.")
+            raise OptionError(f"{path} can only be written as plain Parquet.", "Drop `format`." if format else "")
         implied = "parquet" if suffix == PARQUET else "json" if suffix in JSON_EXTENSIONS else "csv"
         chosen = format or implied
         if verbatim and chosen != "csv":
             raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")
         return cls(path, "tsv" if chosen == "csv" and suffix == ".tsv" else chosen, verbatim)
 
-    def encode(self, classes: Sequence[str], scored: Scored) -> tuple[Any, int, Scored]:
-        """A block in this format, and the number of its cells that were guarded."""
+    def encode(self, classes: Sequence[str], scored: Scored) -> Encoded:
         frame = rows.as_frame(scored.names, scored.carried, scored.scores, classes)
         if self.format == "parquet":
-            return frame, 0, scored
+            return Encoded(scored.names, frame)
         content, guarded = (rows.json_lines(frame), 0) if self.format == "json" else rows.csv_rows(frame, *self._style)
-        return compressor(self.path)(content), guarded, scored
+        return Encoded(scored.names, compressor(self.path)(content), guarded)
 
     @property
     def _style(self) -> tuple[str, bool]:
         return "\t" if self.format == "tsv" else ",", self.verbatim
 
-    def write(self, blocks: Iterator[Done[tuple[Any, int, Scored]]], inputs: int, workers: Workers) -> None:
+    def write(self, blocks: Iterator[Done[Encoded]], inputs: int, workers: Workers) -> None:
         """Take the blocks of that many inputs."""
         guarded, begun = 0, False
         with ExitStack() as stack:
@@ -65,12 +73,11 @@ class ScoreFile:
             add = stack.enter_context(parquet_output(file)) if self.format == "parquet" else file.write
             while inputs:
                 done = next(blocks)
-                content, count, scored = done.result
                 if not begun and self.format in ("csv", "tsv"):
-                    header, guarded = rows.csv_header(scored.names, *self._style)
+                    header, guarded = rows.csv_header(done.result.names, *self._style)
                     file.write(compressor(self.path)(header))
-                add(content)
-                guarded, begun, inputs = guarded + count, True, inputs - done.last
+                add(done.result.content)
+                guarded, begun, inputs = guarded + done.result.guarded, True, inputs - done.last
         if guarded:
             fact = f"Put an apostrophe before {counted(guarded, 'cell')} that a spreadsheet would run as a formula."
             workers.notify(Notice(fact, "Use `verbatim` to turn this off."))
@@ -82,7 +89,7 @@ def write_scores(scoring: Scoring, sources: Sequence[Source], output: ScoreFile,
 
 
 def write_each(scoring: Scoring, outputs: dict[str, ScoreFile], workers: Workers) -> None:
-    def encode(table: Table, scored: Scored) -> tuple[Any, int, Scored]:
+    def encode(table: Table, scored: Scored) -> Encoded:
         return outputs[table.name].encode(scoring.scorer.model.classes, scored)
 
     blocks = scoring.run(list(outputs), encode, workers, together=False)
@@ -91,17 +98,24 @@ def write_each(scoring: Scoring, outputs: dict[str, ScoreFile], workers: Workers
 
 
 def outputs_in(folder: str, inputs: Sequence[str], format: str | None, verbatim: bool) -> dict[str, ScoreFile]:
-    """Each input's output, under its own name; a workbook's is CSV."""
+    """Each input's output, under its own name, with another extension if that would misname its format."""
     if STANDARD_STREAM in inputs:
         raise OptionError("Standard input has no name to write under.", "Use `output` instead of `output_dir`.")
-    paths = [PurePath(path) for path in inputs]
-    names = [path.stem + ".csv" if extension(path.name) in WORKBOOKS else path.name for path in paths]
+    names = [_output_name(PurePath(path).name, format) for path in inputs]
     for name, count in Counter(names).items():
         if count > 1:
             twins = " and ".join(path for path, own in zip(inputs, names, strict=True) if own == name)
             raise OptionError(f"{twins} would be written under one name, {name}. Rename one, or score them apart.")
     at = partial(ScoreFile.at, format=format, verbatim=verbatim)
     return {path: at(os.path.join(folder, name)) for path, name in zip(inputs, names, strict=True)}
+
+
+def _output_name(name: str, format: str | None) -> str:
+    suffix = extension(name)
+    if format != "json" and suffix not in WORKBOOKS and not (format and suffix == PARQUET):
+        return name
+    packed = PurePath(name).suffix if compression(name) else ""
+    return PurePath(name.removesuffix(packed)).stem + (".jsonl" if format == "json" else ".csv") + packed
 
 
 def create_folder(folder: str) -> None:

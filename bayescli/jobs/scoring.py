@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeVar
 
-from bayescli.core.names import Names, counted, listed, split_list
+from bayescli.core.names import Names, listed, split_list
 from bayescli.core.scores import Scorer, Scores
-from bayescli.errors import DataError, GateError, Notice, OptionError
+from bayescli.errors import DataError, OptionError
 from bayescli.files.reading import Reading
 from bayescli.files.sources import Source, open_table
 from bayescli.files.table import Block, Column, Table, Wanted
 from bayescli.jobs.features import FeatureColumns, Features
-from bayescli.jobs.labelled import itemised
+from bayescli.jobs.gaps import EmptyRows, MissingCells
 from bayescli.jobs.streaming import Done, Task, stream
 from bayescli.jobs.workers import Workers
 
 R = TypeVar("R")
 Keep = Literal["all", "none", "others"] | Names
-
-GATED_ROWS = 1000  # fewer rows may lack a feature by chance
 
 
 @dataclass(frozen=True)
@@ -52,15 +49,22 @@ class Scoring:
     def run(
         self, sources: Sequence[Source], finish: Callable[[Table, Scored], R], workers: Workers, together: bool = True
     ) -> Iterator[Done[R]]:
-        """`finish` runs in the worker threads. Inputs that go `together` share their output columns and warnings."""
-        gaps, waiting = _Gaps(), len(sources)
+        """`finish` runs in the worker threads. Inputs that go `together` share their output columns."""
+        overall, missing, empty = MissingCells(), MissingCells(), EmptyRows()
+        waiting = len(sources)
         for done in stream(self._tasks(sources, finish, workers, together), workers):
             features, result = done.result
-            gaps.add(done, features)
-            waiting -= done.last
-            if done.last and not (together and waiting):
-                gaps.report(self.max_missing, workers, None if together else done.table.name)
-                gaps = _Gaps()
+            overall.add(features)
+            missing.add(features)
+            empty.add(done.block)
+            if done.last:
+                name, waiting = done.table.name, waiting - 1
+                missing.check(self.max_missing, name)
+                if together and not waiting:
+                    overall.check(self.max_missing, "the input")
+                for notice in missing.notices(name) + empty.notices(name):
+                    workers.notify(notice)
+                missing, empty = MissingCells(), EmptyRows()
             yield Done(done.table, done.block, result, done.share, done.last)
 
     def _tasks(
@@ -69,9 +73,7 @@ class Scoring:
         model = self.scorer.model
         first: tuple[str, Names] | None = None
         for source in sources:
-            table = open_table(source, self.reading, model.columns)
-            for notice in table.notices:
-                workers.notify(notice)
+            table = open_table(source, self.reading, model.columns, workers.notify)
             columns = FeatureColumns(model, table)
             carried = self._carried(table, {*columns.numbers, *columns.texts})
             if together and first:
@@ -86,8 +88,9 @@ class Scoring:
     def _carried(self, table: Table, features: set[int]) -> list[int]:
         if isinstance(self.keep, tuple):
             return list(dict.fromkeys(table.find(self.keep)))
-        kept = range(len(table.columns) * (self.keep != "none"))
-        return [j for j in kept if self.keep == "all" or j not in features]
+        if self.keep == "none":
+            return []
+        return [j for j in range(len(table.columns)) if self.keep == "all" or j not in features]
 
     def _score(
         self, columns: FeatureColumns, names: Names, finish: Callable[[Table, Scored], R], block: Block
@@ -126,47 +129,3 @@ def _distinct(carried: Names, added: Names) -> Names:
         taken.add(name)
         names.append(name)
     return (*names, *added)
-
-
-@dataclass
-class _Gaps:
-    """Missing cells, unseen categories and empty rows."""
-
-    rows: int = 0
-    missing: Counter[str] = field(default_factory=Counter)
-    unseen: Counter[tuple[str, str]] = field(default_factory=Counter)
-    empty_rows: int = 0
-    first_empty: str = ""
-    _table_rows: int = 0
-    _trailing: tuple[int, int] = (0, 0)  # empty rows that no data have followed yet: their number and first line
-
-    def add(self, done: Done[tuple[Features, R]], features: Features) -> None:
-        size = len(features.x)
-        self.missing += features.missing
-        self.unseen += features.unseen if len(self.unseen) < 10 else Counter()
-        inner = [line for before, line in done.block.gaps if self._table_rows + before > 0 and before < size]
-        after = [line for before, line in done.block.gaps if self._table_rows + before > 0 and before == size]
-        count, line = self._trailing
-        if size and (count or inner):
-            self.empty_rows += count + len(inner)
-            self.first_empty = self.first_empty or f"{done.table.name}, line {line or inner[0]}"
-        count, line = (0, 0) if size else (count, line)
-        self._trailing = (0, 0) if done.last else (count + len(after), line or next(iter(after), 0))
-        self.rows, self._table_rows = self.rows + size, 0 if done.last else self._table_rows + size
-
-    def report(self, max_missing: float, workers: Workers, source: str | None) -> None:
-        where = f" of {source}" if source else ""
-        blank = Counter({name: count for name, count in self.missing.items() if count > max_missing * self.rows})
-        examples = ", ".join(f"'{level}' in '{column}'" for (column, level), _ in self.unseen.most_common(3))
-        unseen = f" Categories unseen in training count as missing: {examples}." if examples else ""
-        if blank and self.rows >= GATED_ROWS:
-            raise GateError(
-                f"Too many cells are missing in the {self.rows:,} rows{where}: {itemised(blank)}.{unseen}",
-                "Mend the input, or raise `max_missing`.",
-            )
-        if self.missing:
-            fact = f"Missing cells{where} were integrated out: {itemised(self.missing)}.{unseen}"
-            workers.notify(Notice(fact, warning=True))
-        if self.empty_rows:
-            fact = f"Skipped {counted(self.empty_rows, 'empty row')} between data rows, first at {self.first_empty}."
-            workers.notify(Notice(f"{fact} The output has no row for an empty one.", warning=True))

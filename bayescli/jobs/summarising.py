@@ -21,8 +21,10 @@ from bayescli.errors import DataError, LimitError, Notice, Place
 from bayescli.files.reading import Reading, display_name
 from bayescli.files.sources import Source, open_source
 from bayescli.files.table import Block, Table, Wanted
-from bayescli.jobs.labelled import Labels, holes_by_column
-from bayescli.jobs.roles import ColumnOptions, choose_roles, narrowed
+from bayescli.jobs.column_options import ColumnOptions, narrowed
+from bayescli.jobs.labelled import Labels
+from bayescli.jobs.roles import choose_roles
+from bayescli.jobs.stray_rows import check_first_row
 from bayescli.jobs.streaming import Task, stream
 from bayescli.jobs.workers import Workers
 
@@ -35,12 +37,8 @@ class Summariser:
 
     def _open(self, source: Source, roles: Roles | None, workers: Workers) -> Table | Summary:
         expected = (roles.label, *roles.numeric, *roles.categorical) if roles else self.columns.names
-        opened = open_source(source, self.reading, expected)
-        if isinstance(opened, Summary):
-            return narrowed(opened, self.columns, display_name(str(source)))
-        for notice in opened.notices:
-            workers.notify(notice)
-        return opened
+        opened = open_source(source, self.reading, expected, workers.notify)
+        return narrowed(opened, self.columns, display_name(str(source))) if isinstance(opened, Summary) else opened
 
     def _roles_of(self, opened: Table | Summary, workers: Workers) -> Roles:
         if isinstance(opened, Summary):
@@ -82,14 +80,8 @@ class Summariser:
             sample = (so_far.sample if so_far else Sample.empty()).offered(rows, random.random(len(rows.label)))
             if so_far:
                 moments, skipped = self.merged(so_far.moments, moments), so_far.skipped + skipped
-            elif table.headerless and self.reading.header is None and len(rows.label) and rows.positions[0] == 0:
-                suspect = rows.classes[rows.label[0]]
-                if (rows.label == rows.label[0]).sum() == 1 and len(rows.label) >= 5 * len(rows.classes):
-                    raise DataError(
-                        f"No other row has the label '{suspect}', so this may be a header of numbers.",
-                        "Say which with `header` or `no_header`.",
-                        place=first_seen[suspect],
-                    )
+            elif len(rows.label) and rows.positions[0] == 0:
+                check_first_row(table, rows.classes, rows.label, first_seen)
             so_far = Summary(roles, moments, sample, skipped, first_seen)
             if done.last:
                 yield so_far.arranged(roles)
@@ -121,7 +113,7 @@ class Summariser:
             if (news := ~np.isnan(block.x[:, j]) & (block.x[:, j] != roles.idle[name])).any():
                 row = int(news.argmax())
                 raise DataError(
-                    f"The column was left out as {roles.left_out[name]}, but here it has {block.x[row, j]:g}.",
+                    f"The column was left out as empty or constant, but here it has {block.x[row, j]:g}.",
                     "Choose the columns with `features`, or leave this one out with `ignore`.",
                     place=table.place(block.locate, row, wanted.numbers[j]),
                 )
@@ -129,12 +121,12 @@ class Summariser:
         levels = {
             name: table.levels(block.texts[j]) for name, j in zip(roles.categorical, wanted.texts[1:], strict=True)
         }
-        holes = {} if block.complete else holes_by_column(block.x[:, :d], roles.numeric)
+        holes = block.holes(roles.numeric)
         holes |= {name: codes < 0 for name, (_, codes) in levels.items()}
-        usable, skipped = labels.usable(holes, roles.label, roles.weights)
+        usable, skipped = labels.usable(holes)
 
         rows = CodedRows(roles.numeric, block, labels, levels, np.flatnonzero(usable))
-        detail = self.estimate.detail(len(rows.classes), len(rows.features))
+        detail = self.estimate.detail(len(rows.classes), len(rows.features), rows.varying)
         runs = list(slices(len(rows.label), len(rows.features), cells=1 << 22)) if levels else []
         return (
             rows,
@@ -163,6 +155,13 @@ class CodedRows:
                 raise LimitError(fact, "Leave it out of `categorical`.")
             self._indicators.append(len(self.features) + codes)
             self.features += tuple(indicator(column, level) for level in names)
+
+    @property
+    def varying(self) -> int:
+        """How many features a few of the rows show to vary, at least. No base level is counted."""
+        few = self._x[:: len(self._x) // 64 + 1]
+        indicators = len(self.features) - few.shape[1] - len(self._indicators)
+        return int((few != few[:1]).any(axis=0).sum() + indicators)
 
     def take(self, rows: Indices | slice) -> Rows:
         x = self._x[rows]

@@ -2,27 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from bayescli.core.estimate import Estimate
-from bayescli.core.fit import check_range, fit
+from bayescli.core.fit import fit
 from bayescli.core.model import indicator
-from bayescli.core.moments import positions
-from bayescli.core.names import counted, listed, stray_spelling
+from bayescli.core.names import counted, itemised, listed
 from bayescli.core.preferences import Preferences
 from bayescli.core.results import Trained
 from bayescli.core.rule import Rule
 from bayescli.core.summary import Summary
-from bayescli.errors import DataError, Notice
+from bayescli.errors import DataError
 from bayescli.files.reading import display_name
 from bayescli.files.sources import Source
-from bayescli.jobs.labelled import itemised, skipped_notice
-from bayescli.jobs.streaming import TOTAL
+from bayescli.jobs import stray_rows
+from bayescli.jobs.labelled import skipped_notice
+from bayescli.jobs.roles import Reason
 from bayescli.jobs.summarising import Summariser
 from bayescli.jobs.workers import Workers
-
-_AVERAGE = re.compile(r"\W*(mean|average|avg|mittelwert|moyenne)\W*", re.IGNORECASE)
 
 
 def accumulate(
@@ -43,7 +40,7 @@ def accumulate(
             whole.roles, moments, sample, whole.skipped + part.skipped, {**part.first_seen, **whole.first_seen}
         )
     if whole.moments.total_rows:
-        check_range(whole.moments)
+        whole.moments.check_range()
     return whole.arranged(whole.roles)
 
 
@@ -58,12 +55,12 @@ def train(
     name = _name(sources[0]) if len(sources) == 1 else "the input"
     _check_rows(summary, name)
     if not summariser.reading.exact_labels:
-        _check_spellings(summary)
+        stray_rows.check_labels(summary, workers)
+        stray_rows.check_levels(summary)
     _check_classes(summary, name)
     _check_detail(summary, summariser.estimate)
     if summary.skipped.rows:
         workers.notify(skipped_notice(summary.skipped))
-    _warn_of_lone_rows(summary, workers)
 
     roles, moments = summary.roles, summary.moments
     constant = {name for name, flat in zip(moments.features, moments.constant, strict=True) if flat}
@@ -73,7 +70,7 @@ def train(
     numeric = [name for name in roles.numeric if roles.features_named or name not in constant]
     features = (*numeric, *(indicator(column, level) for column in categories for level in categories[column][1:]))
     used = {*numeric, *categories}
-    left_out = {name: "constant" for name in (*roles.numeric, *roles.categorical) if name not in used}
+    left_out = {name: str(Reason.CONSTANT) for name in (*roles.numeric, *roles.categorical) if name not in used}
 
     rule = preferences.applied_to(Rule(moments.weight / moments.total), moments.classes)
     moments, sample = moments.aligned(moments.classes, features), summary.sample.rows.aligned(moments.classes, features)
@@ -108,7 +105,9 @@ def _check_rows(summary: Summary, name: str) -> None:
         raise DataError(
             f"{skipped.rows:,} of the {counted(skipped.rows + used, 'row')} in {name} are incomplete. "
             f"Missing cells: {itemised(skipped.by_column)}.",
-            "Check `label`." if skipped.unlabelled > used else "Leave the emptiest columns out with `ignore`.",
+            "Check `label`. If a label stands only on the first row of its group, fill it down."
+            if skipped.unlabelled > used
+            else "Leave the emptiest columns out with `ignore`.",
         )
     if not used:
         raise DataError(f"There are no rows to learn from in {name}.")
@@ -119,53 +118,19 @@ def _check_classes(summary: Summary, name: str) -> None:
     if len(classes) == 1:
         others = [name for name in summary.skipped.by_class if name not in classes]
         raise DataError(
-            f"Every {'complete ' * bool(others)}row in {name} has the label '{classes[0]}' in the column "
+            f"Every {'complete row' if others else 'row'} in {name} has the label '{classes[0]}' in the column "
             f"'{summary.roles.label}', and training needs at least two classes.",
             "Check `label`, or leave columns with holes out with `ignore`." if others else "Check `label`.",
         )
 
 
-def _check_spellings(summary: Summary) -> None:
-    moments = summary.moments
-    rows = dict(zip(moments.classes, moments.rows.tolist(), strict=True))
-    keep = "Correct it, or keep it as a class with `exact_labels`."
-    if stray := stray_spelling(rows):
-        rare, common = stray
-        fact = f"'{rare}' ({counted(rows[rare], 'row')}) looks like a slip for '{common}' ({rows[common]:,} rows)."
-        raise DataError(fact, keep, place=summary.first_seen[rare])
-    for name, count in rows.items():
-        if count == 1 and (TOTAL.fullmatch(name) or _AVERAGE.fullmatch(name) or name == summary.roles.label):
-            fact = f"The only row labelled '{name}' looks like a header or a totals row."
-            raise DataError(
-                fact, "Delete it, or keep it as a class with `exact_labels`.", place=summary.first_seen[name]
-            )
-    for column in summary.roles.categorical:
-        levels = summary.levels(column)
-        weights = (
-            moments.weight @ moments.mean[:, positions(tuple(indicator(column, v) for v in levels), moments.features)]
-        )
-        if stray := stray_spelling(dict(zip(levels, weights.tolist(), strict=True))):
-            fact = f"In the column '{column}', '{stray[0]}' looks like a slip for '{stray[1]}'."
-            raise DataError(fact, "Correct it, or keep it as a level with `exact_labels`.")
-
-
-def _warn_of_lone_rows(summary: Summary, workers: Workers) -> None:
-    lone = [name for name, rows in zip(summary.moments.classes, summary.moments.rows, strict=True) if rows == 1]
-    if lone and summary.roles.weights is None:
-        fact = f"Only one row is labelled {listed(lone)} ({summary.first_seen[lone[0]]}). Check the spelling."
-        workers.notify(Notice(fact, warning=True))
-
-
 def _check_detail(summary: Summary, estimate: Estimate) -> None:
     """Moments files may hold less than the estimate needs."""
-    moments = summary.moments
-    estimate.detail(len(moments.classes), len(moments.features))
-    lacking = {
-        "full": moments.detail == "diagonal" or (moments.detail == "pooled" and estimate.pooling != 1),
-        "shared": moments.detail == "diagonal",
-        "auto": moments.detail != "full" and estimate.detail(len(moments.classes), len(moments.features)) == "full",
-    }
-    if lacking.get(estimate.covariance):
+    moments, d = summary.moments, len(summary.moments.features)
+    needed = estimate.detail(len(moments.classes), d, varying=d)
+    if estimate.covariance == "shared" or estimate.pooling == 1:
+        needed = "diagonal" if needed == "diagonal" else "pooled"
+    if needed != "diagonal" and moments.detail not in (needed, "full"):
         raise DataError(
             f"The moments were accumulated without the correlations that '{estimate.covariance}' needs.",
             "Give accumulate the same `covariance`.",

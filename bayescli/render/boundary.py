@@ -29,8 +29,12 @@ def boundary_page(report: BoundaryReport, pair_advice: str) -> Page:
         yield heading(f"Another classifier: {listed(model.features)} alone, of {len(report.all_features)} features")
     if any(math.isnan(found.threshold) for found in boundaries):
         yield paragraph(
-            "Under these costs no threshold on the log odds gives the real boundaries, which are not quadratic. "
-            "Each equation is 0 where its two posteriors are equal; plots and regions follow the real rule.",
+            (
+                "Under these costs an error pays better than a right decision. "
+                if model.rule.pairwise
+                else "These costs depend on the decision, so the real boundaries are not quadratic. "
+            )
+            + "Each equation is 0 where its two posteriors are equal; plots and regions follow the real rule.",
             "yellow",
         )
     if len(boundaries) > MOST_EQUATIONS:
@@ -62,7 +66,7 @@ def _equation(found: Boundary, features: Names) -> Page:
     yield heading(f"'{a}' against '{b}': {_ARTICLES.get(found.kind, f'a {found.kind}')}")
     if math.isfinite(found.constant):
         parts = [
-            f"{'-' if value < 0 else '+'} {number(abs(value), found.digits)}{'·' * bool(name)}{name}"
+            f"{'-' if value < 0 else '+'} {number(abs(value), found.digits)}" + (f"·{name}" if name else "")
             for value, name in _terms(found, features)
             if value
         ] or ["0"]
@@ -70,7 +74,8 @@ def _equation(found: Boundary, features: Names) -> Page:
         yield from terms(f"log P({a} | x) / P({b} | x) =", parts)
     yield paragraph(_sides(found))
     if found.roots:
-        yield paragraph(f"The cut is at {features[0]} = {' and '.join(number(r, found.digits) for r in found.roots)}.")
+        roots = " and ".join(number(root, found.digits) for root in found.roots)
+        yield paragraph(f"{'It is 0' if math.isnan(found.threshold) else 'The cut is'} at {features[0]} = {roots}.")
 
 
 def _terms(found: Boundary, features: Names) -> Iterator[tuple[float, str]]:
@@ -131,7 +136,7 @@ def _coefficients(boundaries: list[Boundary], features: Names) -> Page:
         rows.append(["(constant)", number(found.constant, found.digits), *[""] * (len(columns) - 1)])
         yield Grid(["Term", "Times x", "Times x²"][: 1 + len(columns)], rows)
         yield paragraph(_sides(found))
-    hidden = [counted(len(features) - len(steepest), "flatter feature")] * (len(steepest) < len(features))
+    hidden = [counted(len(features) - len(steepest), "flatter feature")] if len(steepest) < len(features) else []
     if any(found.quadratic is not None and found.quadratic.ndim == 2 for found in boundaries):
         hidden.append("the products of two features")
     if hidden:

@@ -31,15 +31,15 @@ def draw_boundaries(view: View, scatter: Scatter | None, features: int, classes:
     legend = (_line if len(model.features) == 1 else _plane)(axes, model, extent, scatter)
     if scatter and len(scatter.mistaken):
         ring = Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=INK, mew=0.9)
-        legend.append((ring, "misclassified" + "\nby the whole model" * (view.projection is not None)))
+        legend.append((ring, "misclassified\nby the whole model" if view.projection else "misclassified"))
     add_legend(axes, legend)
     axes.set(xlim=extent[0], xlabel=label(model.features[0]))
 
-    title = "Decision regions" + " under the costs" * (model.rule.costs is not None)
+    title = "Decision regions" if model.rule.costs is None else "Decision regions under the costs"
     if scatter and len(scatter.points) < scatter.population:
         title += f", with {len(scatter.points):,} of {scatter.population:,} rows"
-    parts = [f"{len(model.features)} of {features} dimensions"] * (len(model.features) < features)
-    parts += [f"{len(model.classes)} of {classes} classes"] * (len(model.classes) < classes)
+    sizes = (len(model.features), features, "dimensions"), (len(model.classes), classes, "classes")
+    parts = [f"{shown} of {whole} {noun}" for shown, whole, noun in sizes if shown < whole]
     axes.set_title(title + (f"\nAnother classifier: {' and '.join(parts)}" if parts else ""))
 
 

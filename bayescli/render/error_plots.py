@@ -24,6 +24,7 @@ def draw_scores(pair: TwoClasses, axes: Axes) -> None:
     names = [label(name) for name in pair.names]
     cut = pair.model.rule.likelihood_ratio_threshold(pair.a, pair.b)
     edges, densities = pair.score_densities(cut)
+    cuts = [cut] if math.isfinite(cut) else []
     middles = (edges[1:] + edges[:-1]) / 2
     legend: list[tuple[Artist, str]] = []
     for i, k in enumerate((pair.a, pair.b)):
@@ -31,20 +32,21 @@ def draw_scores(pair: TwoClasses, axes: Axes) -> None:
         legend.append((curve, names[i]))
         if not math.isnan(cut):
             wrong, hatch = (middles < cut, "////") if i == 0 else (middles > cut, "\\\\\\\\")
-            at = np.sort(np.r_[middles[wrong], [cut] * math.isfinite(cut)])
+            at = np.sort(np.r_[middles[wrong], cuts])
             heights = np.interp(at, middles, densities[i])
             area = axes.fill_between(at, heights, fc=(colour(k), 0.3), ec=colour(k), hatch=hatch, lw=0)
             legend.append((area, f"taken for {names[1 - i]}: {percent(pair.point(cut).errors[i])}"))
     if math.isfinite(cut):
         legend.append((axes.axvline(cut, color=INK, lw=0.9), f"cut at {number(cut)}"))
-    seen = np.r_[
-        middles[(densities > 0.003 * densities.max(axis=1, keepdims=True)).any(axis=0)], [cut] * math.isfinite(cut)
-    ]
-    margin = 0.05 * np.ptp(seen)
     axes.set(
         xlabel=f"log f({names[0]}) / f({names[1]})", ylabel="Density", title="Theoretical distribution of the score"
     )
-    axes.set(xlim=(seen.min() - margin, seen.max() + margin), ylim=(0, None))
+    # Where the score has an extreme value its density has a spike, which must not flatten all the rest.
+    masses = densities * np.diff(edges)
+    ends = np.r_[*(np.quantile(middles, [0.005, 0.995], weights=m, method="inverted_cdf") for m in masses), cuts]
+    usual = max(np.quantile(d, 0.5, weights=m, method="inverted_cdf") for d, m in zip(densities, masses, strict=True))
+    margin = 0.1 * np.ptp(ends)
+    axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(0, min(1.05 * densities.max(), 2.5 * usual)))
     axes.set_box_aspect(0.68)
     add_legend(axes, legend)
 
@@ -74,7 +76,9 @@ def draw_confusion(report: ErrorReport, axes: Axes) -> None:
     axes.set(xlabel="Decision", ylabel="True class", title=f"{title} confusion")
     if len(names) <= NAMED_CLASSES:
         slanted, size = sum(map(len, names)) > 36 and max(map(len, names)) > 2, 10 if len(names) <= 12 else 7
-        axes.set_xticks(range(len(names)), names, size=size, rotation=45 * slanted, ha="right" if slanted else "center")
+        axes.set_xticks(
+            range(len(names)), names, size=size, rotation=45 if slanted else 0, ha="right" if slanted else "center"
+        )
         axes.set_yticks(range(len(names)), names, size=size)
     for (i, j), share in np.ndenumerate(shares) if len(names) <= ANNOTATED_CLASSES else ():
         text = f"{100 * share:.1f}" if share >= 5e-4 else "<0.1" if share and len(names) <= 6 else ""

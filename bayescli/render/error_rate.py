@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayescli.core.arrays import Array
+from bayescli.core.arrays import Array, off_diagonal
 from bayescli.core.observed import Observed
 from bayescli.core.results import ErrorReport
 from bayescli.core.two_classes import Roc, Separation
@@ -42,7 +42,7 @@ def _summary(report: ErrorReport, cv_advice: str) -> Page:
         rows.append([method, percent(observed.error_rate), number(observed.risk), basis])
     if stored:
         rows.append(
-            ["Leave-one-out", percent(stored.error_rate), number(stored.risk), f"{stored.rows:,} training rows"]
+            ["Leave-one-out", percent(stored.error_rate), number(stored.risk), f"{stored.rows:,} rows, in training"]
         )
     error = with_error(100 * theory.error_rate, 100 * theory.standard_error, "%")
     rows.append(["Theoretical", error, with_error(theory.risk, theory.risk_standard_error), theory.method])
@@ -68,7 +68,7 @@ def _theory(report: ErrorReport) -> Page:
     model, theory = report.model, report.theoretical
     confusion, spread = theory.confusion, theory.confusion_standard_error
     yield heading("Theoretical confusion: P(decision | true class)")
-    errors = confusion.sum(axis=1, where=~np.eye(len(confusion), dtype=bool))
+    errors = confusion.sum(axis=1, where=off_diagonal(len(confusion)))
     before = [[name, number(prior)] for name, prior in zip(model.classes, model.rule.priors, strict=True)]
     error_spreads = np.where(spread.diagonal() > 0, spread.diagonal(), spread.max(axis=1))
     after = [f"{known_digits(100 * error, 100 * se)}%" for error, se in zip(errors, error_spreads, strict=True)]
@@ -117,14 +117,14 @@ def _confusion(
         rows = [[*before[i], errors[i], *(cell(i, j) for j in range(len(classes)))] for i in range(len(classes))]
         yield Grid(["True class", size, "Error", *(f"to {name}" for name in classes)], rows)
         return
-    mistakes = np.where(np.eye(len(classes), dtype=bool), 0, matrix)
+    mistakes = matrix * off_diagonal(len(classes))
     rows = []
     for i in np.sort(np.argsort(-mistakes.sum(axis=1), kind="stable")[:MOST_CLASSES]):
         likeliest = [j for j in np.argsort(-mistakes[i], kind="stable")[:3] if mistakes[i, j]]
         taken_for = [f"{classes[j]} ({cell(i, j)})" for j in likeliest]
         rows.append([*before[i], errors[i], ", ".join(taken_for[: 3 if max(map(len, classes)) <= 4 else 2])])
     yield Grid(["True class", size, "Error", "Most often taken for"], rows, words=[3])
-    worst = f"These are the {MOST_CLASSES} classes with most errors. " * (len(classes) > MOST_CLASSES)
+    worst = f"These are the {MOST_CLASSES} classes with most errors. " if len(classes) > MOST_CLASSES else ""
     yield remark(f"{worst}CSV and JSON output have every cell.")
 
 
@@ -139,16 +139,23 @@ def _pairs(pairs: list[Separation], classes: int) -> Page:
         for pair in chosen
     ]
     yield Grid(["Class", "Class", "Distance", "Error", "Chernoff", "Bhattacharyya"], rows, keys=2)
-    closest = f" These are the {len(chosen)} closest of {classes * (classes - 1) // 2:,} pairs." * (chosen is not pairs)
+    closest = (
+        f" These are the {len(chosen)} closest of {classes * (classes - 1) // 2:,} pairs."
+        if chosen is not pairs
+        else ""
+    )
     yield remark(f"Mahalanobis distance, the exact error, and two upper bounds on it.{closest}")
 
 
 def _roc(roc: Roc) -> Page:
     a, b = roc.classes
-    yield heading(f"ROC: decide '{a}' from a threshold of its log posterior odds to '{b}' up")
+    yield heading(f"ROC: '{a}' is decided when its log odds to '{b}' reach the threshold")
     rows = [
-        [number(point.threshold), *map(number, point.errors), "the model's rule" * (point == roc.operating_point)]
+        [
+            *map(number, (point.threshold, point.likelihood_ratio_threshold, *point.errors)),
+            "in use" if point == roc.operating_point else "",
+        ]
         for point in roc.points
     ]
-    yield Grid(["Threshold", f"P({b} | {a})", f"P({a} | {b})", ""], rows, keys=0, words=[3])
+    yield Grid(["Threshold", "On log ratio", f"P({b} | {a})", f"P({a} | {b})", ""], rows, keys=1, words=[4])
     yield paragraph(f"The area under the curve is {number(roc.auc, 6)}.")

@@ -43,7 +43,9 @@ def inspection_page(inspection: Inspection) -> Page:
         yield remark(f"At most {MOST_CLASSES} classes and the {len(ranked)} leading features; CSV and JSON have all.")
 
     closest = sorted(inspection.distances, key=lambda pair: pair[2])[:MOST_PAIRS]
-    yield heading("Mahalanobis distances" + " of the closest pairs" * (len(closest) < len(inspection.distances)))
+    yield heading(
+        "Mahalanobis distances" + (" of the closest pairs" if len(closest) < len(inspection.distances) else "")
+    )
     yield Grid(["Class", "Class", "D", "D²"], [[a, b, number(d), number(d * d)] for a, b, d in closest], keys=2)
     yield from _canonical(inspection, ranked)
     yield from _tests(inspection)
@@ -60,7 +62,7 @@ def _canonical(inspection: Inspection, ranked: Indices) -> Page:
     canonical, features = inspection.canonical, inspection.model.features
     yield heading("Canonical variates")
     if not len(canonical.eigenvalues):
-        yield paragraph("There are none: the classes have the same mean.")
+        yield paragraph("There are none: the classes that have a prior above 0 have the same mean.")
         return
     figures = zip(
         canonical.eigenvalues, canonical.proportion, canonical.proportion.cumsum(), canonical.correlations, strict=True

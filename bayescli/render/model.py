@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from bayescli.core.estimate import AUTO_FULL_FEATURES, Blend
+from bayescli.core.arrays import off_diagonal
+from bayescli.core.estimate import Blend
 from bayescli.core.model import Model
 from bayescli.render.figures import number
 from bayescli.render.page import Page, heading, paragraph, remark
@@ -36,22 +37,16 @@ def _blend_in_words(blend: Blend) -> str:
     return f"a blend (pooling {blend.pooling:g}, shrinkage {blend.shrinkage:g}) of {words}"
 
 
-def left_out_correlations(model: Model) -> bool:
-    training = model.training
-    automatic = training is not None and training.estimate.covariance == "auto" and training.blend.diagonal
-    return automatic and len(model.features) > AUTO_FULL_FEATURES
-
-
 def cost_lines(model: Model) -> Page:
     costs = model.rule.costs
     if costs is None:
         return
     yield heading("Costs")
-    special = np.argwhere(costs != 1 - np.eye(len(costs)))
+    special = np.argwhere(costs != off_diagonal(len(costs)))
     for true, decided in special[:MOST_COSTS]:
         words = f"Deciding '{model.classes[decided]}' when the truth is '{model.classes[true]}'"
         yield paragraph(f"{words} costs {number(costs[true, decided], 6)}.")
     if len(special) > MOST_COSTS:
         yield remark(f"{len(special) - MOST_COSTS:,} more costs are neither 1 for an error nor 0 for a right decision.")
-    elif (costs[~np.eye(len(costs), dtype=bool)] == 1).any():
+    elif (costs[off_diagonal(len(costs))] == 1).any():
         yield paragraph("Any other error costs 1.")

@@ -55,7 +55,8 @@ class Grid:
                 table.add_column(Text(cells[0][j]), justify="left" if j < self.keys or j in self.words else "right")
             for row in cells[1:]:
                 table.add_row(*(Text(row[j]) for j in panel))
-            yield from [Text()] * (number > 0)
+            if number:
+                yield Text()
             yield from console.render(table, options.update_width(sum(widths[j] for j in panel) + GAP))
 
 

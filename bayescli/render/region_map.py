@@ -30,7 +30,7 @@ def map_page(view: View, features: int) -> Page:
         column, *line = ((mean - extent[:, 0]) / np.ptp(extent, axis=1) * shape).astype(int)
         cells[line[0] if line else 0][column] = SIGNS[k].upper(), f"bold reverse {colour(k)}"
 
-    projected = f" (another classifier: 2 axes of {features} features)" * (view.projection is not None)
+    projected = f" (another classifier: 2 axes of {features} features)" if view.projection else ""
     yield heading(f"Decision regions{projected}")
     ticks = {0: number(extent[-1, 0], 3), LINES - 1: number(extent[-1, 1], 3)} if len(extent) == 2 else {}
     margin = max(map(len, ticks.values()), default=0)
@@ -41,5 +41,7 @@ def map_page(view: View, features: int) -> Page:
     left, right = (number(limit, 3) for limit in extent[0])
     axis = left + shown(model.features[0]).center(COLUMNS - len(left) - len(right)) + right
     yield Text(" " * (margin + 1) + axis, no_wrap=True, overflow="ignore")
-    legend = [Text.assemble((SIGNS[k], f"bold {colour(k)}"), f" {shown(name)}") for k, name in enumerate(model.classes)]
+    legend = [
+        Text.assemble((SIGNS[k], f"bold {colour(k)}"), f" = {shown(name)}") for k, name in enumerate(model.classes)
+    ]
     yield Text("   ").join([*legend, Text("(a capital is a mean)", "dim")])

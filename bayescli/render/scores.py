@@ -44,7 +44,7 @@ class Preview:
         total = sum(counts)
         yield Grid(["Row", *self.names], self.rows, words=range(1, self.words + 1))
         if total > len(self.rows):
-            yield remark(f"The first {len(self.rows)} of {total:,} rows. A pipe or an output file gets them all.")
+            yield remark(f"The first {len(self.rows)} of {total:,} rows. CSV and JSON output have them all.")
         if total > 1:
             yield heading(f"Decisions on {counted(total, 'row')}")
             decided = zip([*self.model.classes, "(undecided)"], counts, strict=True)

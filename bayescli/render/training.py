@@ -13,10 +13,11 @@ from bayescli.core.names import counted, listed
 from bayescli.core.results import Trained
 from bayescli.core.summary import Summary
 from bayescli.render.figures import count, number, percent
-from bayescli.render.model import cost_lines, estimate_in_words, left_out_correlations
+from bayescli.render.model import cost_lines, estimate_in_words
 from bayescli.render.page import Grid, Page, heading, paragraph, remark
 
 MOST_CLASSES = 50
+MOST_FEATURES = 12
 
 
 def training_page(trained: Trained, correlations_advice: str) -> Page:
@@ -24,10 +25,12 @@ def training_page(trained: Trained, correlations_advice: str) -> Page:
     assert training is not None and model.counts is not None
     yield _headline("Trained on", trained.rows, len(model.features), len(model.classes))
     yield from _columns(model.label or "", trained.label_guessed, training.weights, trained.left_out)
+    if len(model.features) <= MOST_FEATURES:
+        yield paragraph(f"Features: {listed(model.features)}.")
     yield paragraph(f"Estimate: {estimate_in_words(model)}.")
     if training.compared:
         yield paragraph(_comparison(model, training))
-    if left_out_correlations(model):
+    if training.estimate.covariance == "auto" and training.blend.diagonal:
         yield paragraph(f"Above {AUTO_FULL_FEATURES} features, correlations are left out. {correlations_advice}")
 
     held_out, baseline = training.leave_one_out, model.rule.baseline()
@@ -45,6 +48,9 @@ def training_page(trained: Trained, correlations_advice: str) -> Page:
         yield remark("There are too few rows to leave one out.")
     elif held_out.rows < trained.rows:
         yield remark(f"The leave-one-out figures are from {held_out.rows:,} of the rows.")
+    cramped = [name for name, n in zip(model.classes, model.counts, strict=True) if 2 < n == len(model.features) + 1]
+    if held_out and cramped and training.blend.name == "full":
+        yield remark(f"Without a row, the covariance of {listed(cramped)} is singular, so each counts as an error.")
     yield from cost_lines(model)
     if model.rule.costs is not None and held_out:
         yield paragraph(
@@ -82,5 +88,7 @@ def _comparison(model: Model, training: Training) -> str:
         for name, loss in (training.compared or {}).items()
     )
     verdict = "No textbook estimate did as well" if training.blend.name == "blend" else "No blend did clearly better"
-    indicators = " Indicator features are not normal, so only pooled estimates were tried." * bool(model.categories)
-    return f"{verdict}. Leave-one-out {'risk' if costs else 'error'}: {figures}.{indicators}"
+    indicators = " Indicator features are not normal, so only pooled estimates were tried."
+    return f"{verdict}. Leave-one-out {'risk' if costs else 'error'}: {figures}." + (
+        indicators if model.categories else ""
+    )
