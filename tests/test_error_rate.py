@@ -142,3 +142,12 @@ def test_leaving_out_from_tiny_classes(cli):
     data = write("t.csv", "x,y\n0,a\n1,b\n2,b\n3,b\n")
     observed = cli.report("error-rate", cli.train(data, "--priors", "a=1,b=0"), data, "--cv", "loo")["observed"]
     assert (observed["confusion"], observed["log_loss"]) == ([[1, 0], [3, 0]], None)
+
+
+def test_weights_count_where_they_are_and_cv_needs_them(cli):
+    data = write("t.csv", pd.read_csv(IRIS).assign(w=2))
+    model = cli.train(data, "--weights", "w", "--covariance", "shared")
+    for arguments, rows in (([data], 300), ([data, "--cv", "loo"], 300), ([data, "--cv", 5], 300), ([IRIS], 150)):
+        observed = cli.report("error-rate", model, *arguments)["observed"]
+        assert (observed["rows"], observed["error_rate"]) == (rows, pytest.approx(0.02, abs=0.01))
+    cli.refuses("error-rate", model, IRIS, "--cv", "loo", naming=["'w'", "weights"])

@@ -142,7 +142,8 @@ class Table(ABC):
             # A cell that is no number counts as one here, so that reading it stops the run.
             numbers = [number_in(cell, self.decimal) for cell in cells]
             values = np.array([i + 0.5 if n is None else n for i, n in enumerate(numbers)] + [np.nan])[codes]
-        return np.where(np.isin(values, self._missing_numbers), np.nan, values) if self._missing_numbers else values
+        values = np.clip(values, -1e300, 1e300)  # an infinity is for reading to report
+        return np.where(np.isin(values, self._missing_numbers), np.nan, values)
 
     def block(
         self,

@@ -75,7 +75,8 @@ class _Reader:
     def __init__(self, data: LabelledData, table: Table, purpose: Purpose) -> None:
         self.model, self.table, self.purpose = data.model, table, purpose
         self.features = FeatureColumns(self.model, table)
-        self.label, self.weights = self._label_column(data.label), self._weight_column()
+        self.label = self._label_column(data.label)
+        self.weights = self._weight_column()
         self.groups = None if data.groups is None else table.find([data.groups])[0]
         if self.groups is not None and self.groups in (*self.features.numbers, *self.features.texts, self.label):
             raise OptionError(f"The column '{data.groups}' is a feature or the label.", "Give `groups` another.")

@@ -52,10 +52,12 @@ class Totals:
             matching = (values != 0) & np.isclose(values, above, rtol=5e-4, atol=0)
             if 2 * matching.sum() <= np.count_nonzero(values):
                 continue
-            # A few small whole numbers can add up by chance; a word, or many terms in two columns, rule that out.
-            terms = (abs(block.x[:row, matching]) > 0).sum(axis=0) + self.rows - len(block.x)
+            # Small whole numbers can add up by chance. A word rules that out, as do two sums of many smaller terms.
+            terms = abs(block.x[:row, matching])
+            many = (terms > 0).sum(axis=0) + self.rows - len(block.x) >= 6
+            smaller = ~(terms >= abs(values[matching])).any(axis=0)
             cells = (column.head(row + 1).to_list()[-1] for column in (*block.texts.values(), *block.carried))
-            if (terms >= 6).sum() >= 2 or any(TOTAL.fullmatch(str(cell)) for cell in cells):
+            if (many & smaller).sum() >= 2 or any(TOTAL.fullmatch(str(cell)) for cell in cells):
                 place = table.place(block.locate, row)
                 raise DataError("This is a totals row: it is the sum of the rows above it.", DELETE, place=place)
 
