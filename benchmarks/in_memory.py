@@ -50,7 +50,7 @@ if __name__ == "__main__":
     header("Shape", "Job", "bayescli", "scikit-learn", "Ratio")
     for shape in ((2_000_000, 20, 5), (100_000, 200, 10), (150, 4, 3)):
         interface(shape)
-    header("Theoretical table, on one thread", "Time", "Standard error of the total")
+    header("Theoretical table, with one job", "Time", "Standard error of the total")
     for features in (2, 50, 500):
         theory(f"2 classes, {features} features", *gaussian_classes(5000, features, 2))
     theory("iris", *load_iris(return_X_y=True))

@@ -98,7 +98,7 @@ def test_the_view_of_two_classes_has_two_whitened_axes(form, random):
 
 
 def test_the_terminal_map_shows_each_side():
-    lines = typeset(map_page(view_of(model_of([[0, 0], [4, 0]], [[1, 1]] * 2)), 2)).decode().splitlines()
+    lines = typeset(map_page(view_of(model_of([[0, 0], [4, 0]], [[1, 1]] * 2)), 2, 2)).decode().splitlines()
     assert sum("a" * 30 + "b" * 30 in line.lower() for line in lines) == 18
 
 

@@ -82,5 +82,5 @@ def boundary(
     if goes_to_terminal(output) and not plot:
         from bayescli.render.region_map import map_page
 
-        page = chain(page, map_page(view_of(report.model.among(drawn)), len(loaded.features)))
+        page = chain(page, map_page(view_of(report.model.among(drawn)), len(loaded.features), len(loaded.classes)))
     return write_page(page, output)

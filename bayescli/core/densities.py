@@ -98,7 +98,7 @@ class Densities(Sequence[Gaussian]):
     def _quadratic(self, z: Array) -> Array:
         total = self._log_dets
         for panel in self._panels:
-            white = (panel @ z[: panel.shape[1]]).reshape(len(self), -1, z.shape[1])
+            white = (panel @ z[: panel.shape[-1]]).reshape(len(self), -1, z.shape[1])
             total = total + np.einsum("kdn,kdn->kn", white, white)
         return -total / 2
 
@@ -123,13 +123,15 @@ class Densities(Sequence[Gaussian]):
     @cached_property
     def _panels(self) -> list[Array]:
         """The whiteners of all classes, stacked, in bands that leave out the zeros above the diagonal."""
+        # With few features, a product for each class stays too small for BLAS to start threads that compete with ours.
+        join: Callable[[list[Array]], Array] = np.stack if self.dimension <= PANEL else np.concatenate
         whiteners = []
         for gaussian in self:
             assert isinstance(gaussian.covariance, Full)
             whitener = gaussian.covariance.whitener
             whiteners.append(np.column_stack([whitener @ (self.centre - gaussian.mean), whitener]))
         return [
-            np.concatenate([whitener[start : start + PANEL, : 1 + start + PANEL] for whitener in whiteners])
+            join([whitener[start : start + PANEL, : 1 + start + PANEL] for whitener in whiteners])
             for start in range(0, self.dimension, PANEL)
         ]
 

@@ -19,6 +19,11 @@ class View:
     def place(self, x: Array) -> Array:
         return x if self.projection is None else (x - self.projection[1]) @ self.projection[0].T
 
+    def shortfall(self, features: int, classes: int) -> str:
+        """How much the view shows of a model of that size; empty if all of it."""
+        sizes = (len(self.model.features), features, "dimensions"), (len(self.model.classes), classes, "classes")
+        return " and ".join(f"{part} of {whole} {noun}" for part, whole, noun in sizes if part < whole)
+
     def extent(self, points: Array | None = None) -> Array:
         """(axes, 2): limits that hold three standard deviations of each class, and nearly all the points."""
         reach = 3.2 * np.array([f.covariance.deviations for f in self.model.densities])

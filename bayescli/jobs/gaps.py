@@ -34,7 +34,7 @@ class MissingCells:
             )
 
     def notices(self, source: str) -> list[Notice]:
-        fact = f"Missing cells of {source} were integrated out: {itemised(self.by_column)}.{self._examples}"
+        fact = f"In {source}, missing cells were integrated out: {itemised(self.by_column)}.{self._examples}"
         return [Notice(fact, warning=True)] if self.by_column else []
 
     @property

@@ -38,9 +38,8 @@ def draw_boundaries(view: View, scatter: Scatter | None, features: int, classes:
     title = "Decision regions" if model.rule.costs is None else "Decision regions under the costs"
     if scatter and len(scatter.points) < scatter.population:
         title += f", with {len(scatter.points):,} of {scatter.population:,} rows"
-    sizes = (len(model.features), features, "dimensions"), (len(model.classes), classes, "classes")
-    parts = [f"{shown} of {whole} {noun}" for shown, whole, noun in sizes if shown < whole]
-    axes.set_title(title + (f"\nAnother classifier: {' and '.join(parts)}" if parts else ""))
+    less = view.shortfall(features, classes)
+    axes.set_title(f"{title}\nAnother classifier: {less}" if less else title)
 
 
 def _tint(k: int, strength: float = 0.2) -> tuple[float, float, float]:

@@ -43,10 +43,13 @@ def draw_scores(pair: TwoClasses, axes: Axes) -> None:
     )
     # Where the score has an extreme value its density has a spike, which must not flatten all the rest.
     masses = densities * np.diff(edges)
-    ends = np.r_[*(np.quantile(middles, [0.005, 0.995], weights=m, method="inverted_cdf") for m in masses), cuts]
+    ends = np.r_[*(np.quantile(middles, [0.01, 0.99], weights=m, method="inverted_cdf") for m in masses), cuts]
     usual = max(np.quantile(d, 0.5, weights=m, method="inverted_cdf") for d, m in zip(densities, masses, strict=True))
+    top = 1.05 * densities.max()
+    if top > 2.5 * usual:
+        top = min(2.5 * usual, max(6 * np.interp(cuts, middles, densities.max(axis=0)).sum(), 0.5 * usual))
     margin = 0.1 * np.ptp(ends)
-    axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(0, min(1.05 * densities.max(), 2.5 * usual)))
+    axes.set(xlim=(ends.min() - margin, ends.max() + margin), ylim=(0, top))
     axes.set_box_aspect(0.68)
     add_legend(axes, legend)
 
