@@ -1,15 +1,16 @@
 """The `bayescli` command."""
 
+from bayescli.cli import process
+
 
 def main() -> None:
-    from bayescli.cli.process import prepare
+    try:
+        process.prepare()  # before any library is imported, as some read their settings then
+        from bayescli.cli.app import run
 
-    prepare()  # before any library is imported, as some read their settings then
-
-    from bayescli.cli.app import run
-    from bayescli.cli.process import leave
-
-    leave(run())
+        process.leave(run())
+    except process.Stopped as stop:
+        process.die_of(stop)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ import typer
 import bayescli
 from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, messages, train
 from bayescli.cli.options import with_groups
-from bayescli.cli.process import Stopped
 from bayescli.errors import BayesError, GateError, OptionError
 
 DONE, BAD_INPUT, BAD_USAGE, GATE_FAILED = range(4)
@@ -53,7 +52,7 @@ def application(arguments: list[str]) -> typer.Typer:
 
 
 def run(arguments: list[str] | None = None) -> int:
-    """The exit status; for a signal, minus its number."""
+    """The exit status."""
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         command = typer.main.get_command(application(arguments))
@@ -73,7 +72,5 @@ def run(arguments: list[str] | None = None) -> int:
     except MemoryError:
         messages.say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")
         return BAD_INPUT
-    except Stopped as stop:
-        return -int(stop.args[0])
     except SystemExit as leaving:  # Typer and Rich take a closed pipe for a failure
         return DONE if isinstance(leaving.__context__, BrokenPipeError) else int(leaving.code or DONE)

@@ -50,11 +50,16 @@ def catch_signals() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """Exit without taking the interpreter apart, which can take as long as a small job. Minus a signal dies of it."""
+    """Exit without taking the interpreter apart, which can take as long as a small job."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError, AttributeError):
             stream.flush()
-    if status < 0:  # so that a shell loop or make stops too
-        signal.signal(-status, signal.SIG_DFL)
-        signal.raise_signal(-status)
-    os._exit(abs(status))
+    os._exit(status)
+
+
+def die_of(stop: Stopped) -> NoReturn:
+    """Of the signal itself, so that a shell loop or make stops too."""
+    (number,) = stop.args
+    signal.signal(number, signal.SIG_DFL)
+    signal.raise_signal(number)
+    leave(128 + number)

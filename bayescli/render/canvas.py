@@ -30,7 +30,7 @@ def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
 def plotted(draw: Callable[[Axes], None], file_format: str) -> tuple[bytes, bool]:
     """The file, the same for the same input, and whether the font lacked some letter."""
     with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+        warnings.filterwarnings("always", ".*missing from font")
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(
             {
