@@ -43,7 +43,7 @@ def start_up():
 def floor():
     header("Shape", "Start-up and parsing alone")
     for shape in ((2_000_000, 20, 5), (100_000, 200, 10)):
-        row(shape, *race([sys.executable, "-c", PARSE_ONLY, dataset(*shape)]))
+        row(" × ".join(f"{n:,}" for n in shape), *race([sys.executable, "-c", PARSE_ONLY, dataset(*shape)]))
 
 
 def memory():
@@ -131,7 +131,10 @@ def wide_models():
             ["inspect", model],
             ["error-rate", model],
         )
-        row(f"{shape}, {covariance}", *(run([BAYESCLI, *command]) for command in commands))
+        row(
+            " × ".join(f"{n:,}" for n in shape) + f", {covariance}",
+            *(run([BAYESCLI, *command]) for command in commands),
+        )
 
 
 PARTS = {part.__name__: part for part in (start_up, floor, memory, comparisons, each_option, wide_models)}

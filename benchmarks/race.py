@@ -49,11 +49,11 @@ def main():
                 ours, *rivals = race(
                     *contenders(command, covariance, data, libraries), rounds=options.rounds, piped=piped
                 )
-                ratios[shape].append(rivals[0].seconds / ours.seconds)
+                ratios[shape].append(min(rival.seconds for rival in rivals) / ours.seconds)
                 cells = (cell for rival in rivals for cell in (rival, f"{rival.seconds / ours.seconds:.1f}"))
                 row(shape, f"{command} {covariance}", ours, *cells)
 
-    header("Shape", "Geometric mean", "Least", "Greatest")
+    header("Against the faster script", "Geometric mean", "Least", "Greatest")
     ratios["all"] = [ratio for of_shape in ratios.values() for ratio in of_shape]
     for shape, found in ratios.items():
         row(shape, *(f"{figure(found):.2f}" for figure in (statistics.geometric_mean, min, max)))
