@@ -293,3 +293,16 @@ def test_one_column_with_decimal_commas(cli):
 
 def test_a_name_wrapped_in_its_cell_is_one_line(cli):
     assert cli.fit(write("t.csv", FRAME.rename(columns={"petal_width": "Width\n(cm)"})))["features"][3] == "Width (cm)"
+
+
+def test_line_breaks_in_a_workbooks_cells_move_no_row_number(cli):
+    frame = pd.DataFrame({"x1": [1, 2, 3], "x2": [1, 2, 3], "the\nnote": "two\nlines"})
+    frame.to_excel("t.xlsx", index=False)
+    assert cli.classify(TEXTBOOK, "t.xlsx")["the note"].tolist() == ["two\nlines"] * 3
+    frame.assign(x2=[1, 2, "three"]).to_excel("t.xlsx", index=False)
+    cli.refuses("classify", TEXTBOOK, "t.xlsx", naming=["line 4", "three"])
+
+
+def test_a_title_as_wide_as_the_table_is_set_apart_by_a_blank_line(cli):
+    table = FRAME.iloc[:, 3:].to_csv(index=False)
+    assert cli.fit(write("t.csv", "Irises, first series\n\n" + table)) == cli.fit(write("clean.csv", table))

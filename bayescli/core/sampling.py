@@ -125,7 +125,7 @@ def _standard_error(replicates: Array) -> Array:
 
 def _lattice_normals(points: int, d: int, random: np.random.Generator) -> Array:
     """Standard normal points that are spread more evenly than random ones: a shifted Richtmyer sequence, paired."""
-    if d > 12:  # where it no longer does better
+    if d > 12:  # its advantage fades with the dimension
         return random.standard_normal((points, d))
     roots = np.sqrt([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37])[: d + d % 2, None]
     u = roots * np.arange(points) + random.random(roots.shape)

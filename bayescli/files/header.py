@@ -36,7 +36,7 @@ class Head:
                 continue
             declared = self.said and 2 * _filled(row.cells) >= self.width
             if (declared or self._reads_as_names(i)) if found is None else self._is_more_names(i):
-                if found is None or self._fitness(row) > self._fitness(self.rows[found]):
+                if found is None or self._supersedes(i, found):
                     found = i
             elif len(row.cells) == self.width and (found is not None or 2 * _filled(row.cells) > self.width):
                 break
@@ -58,6 +58,12 @@ class Head:
 
     def _aligned(self, row: Record) -> list[str]:
         return [""] * (self.width - len(row.cells)) + row.cells[: self.width]
+
+    def _supersedes(self, i: int, above: int) -> bool:
+        """Between equals, a blank line sets a title apart."""
+        row, other = self.rows[i], self.rows[above]
+        set_apart = row.line > other.line + len(other.text.splitlines()) and i == above + 1
+        return (self._fitness(row), set_apart) > (self._fitness(other), False)
 
     def _fitness(self, row: Record) -> tuple[bool, int, bool, bool]:
         """A title or a heading over groups of columns has gaps; a header may lack only its first name."""

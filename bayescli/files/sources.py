@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import replace
 
 import pandas as pd
 
@@ -59,10 +58,9 @@ def _open(path: str, stream: Input, reading: Reading, expected: Collection[str],
     if extension(path) == PARQUET and not compression(path):
         return ParquetTable(path, reading)
     if extension(path) in WORKBOOKS:
-        from bayescli.files.workbook import sheet_as_text
+        from bayescli.files.workbook import WorkbookTable
 
-        stream.unread(sheet_as_text(stream.read(), path, reading, notify))
-        return TextTable(stream, replace(reading, delimiter=","), expected)
+        return WorkbookTable(stream, reading, expected, notify)
     if reading.encoding:
         stream.decode(reading.encoding)
     start = stream.read(1024)

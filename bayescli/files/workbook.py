@@ -1,6 +1,9 @@
 """A workbook's sheet as CSV text, so that its titles, blank rows and stray cells are judged like any table's."""
 
 import io
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, time
 
 import pandas as pd
@@ -9,9 +12,23 @@ from python_calamine import CalamineError
 from bayescli.core.names import Directory, listed
 from bayescli.errors import DataError, Notice, Notify
 from bayescli.files.reading import Reading
+from bayescli.files.streams import Input
+from bayescli.files.table import Column
+from bayescli.files.text_table import TextTable
+
+_BREAK = "\u2028"  # stands in for a line break within a cell, so that a line of the text is a row of the sheet
 
 
-def sheet_as_text(content: bytes, source: str, reading: Reading, notify: Notify) -> bytes:
+class WorkbookTable(TextTable):
+    def __init__(self, source: Input, reading: Reading, expected: Collection[str], notify: Notify) -> None:
+        source.unread(_sheet_as_text(source.read(), source.name, reading, notify))
+        super().__init__(source, replace(reading, delimiter=","), expected)
+
+    def _carried(self, frame: pd.DataFrame, data: bytes, positions: Sequence[int]) -> list[Column]:
+        return [column.str.replace_all(_BREAK, "\n") for column in super()._carried(frame, data, positions)]
+
+
+def _sheet_as_text(content: bytes, source: str, reading: Reading, notify: Notify) -> bytes:
     """The named or numbered sheet, else the one with most cells."""
     try:
         with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
@@ -43,4 +60,5 @@ def _named(sheet: str, names: list[str], source: str) -> str:
 def _shown(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
         return str(cell).replace(".", decimal)
-    return str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
+    text = str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
+    return re.sub(r"\r\n?|\n", _BREAK, text)
