@@ -17,7 +17,7 @@ MAY_IMPORT = {
 
 
 def imports_of(layer):
-    paths = [*ROOT.glob(f"bayescli/{layer}/*.py"), *ROOT.glob(f"bayescli/{layer}.py")]
+    paths = [*ROOT.glob(f"bayescli/{layer}/**/*.py"), *ROOT.glob(f"bayescli/{layer}.py")]
     assert paths
     for node in (node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))):
         if isinstance(node, ast.Import):
