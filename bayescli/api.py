@@ -10,21 +10,21 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from bayescli.core import model as core
-from bayescli.core.estimate import Estimate, Kind
-from bayescli.core.names import Names, split_list
-from bayescli.core.scores import Scorer
 from bayescli.errors import Notice
-from bayescli.files.model_file import dump_model, load_model
-from bayescli.files.reading import Reading
-from bayescli.files.writing import write_file
-from bayescli.jobs import training
-from bayescli.jobs.column_options import ColumnOptions
-from bayescli.jobs.preferences import read_preferences
-from bayescli.jobs.roles import Reason
-from bayescli.jobs.scoring import Scoring, parse_keep
-from bayescli.jobs.summarising import Summariser
-from bayescli.jobs.workers import Workers
+from bayescli.fit.blend import Estimate, Kind
+from bayescli.jobs import train as training
+from bayescli.jobs.classify import Scoring, parse_keep
+from bayescli.jobs.data.column_options import ColumnOptions
+from bayescli.jobs.data.preferences import read_preferences
+from bayescli.jobs.data.roles import Reason
+from bayescli.jobs.data.summariser import Summariser
+from bayescli.jobs.run.workers import Workers
+from bayescli.model import model as core
+from bayescli.model.prediction import Scorer
+from bayescli.names import Names, split_list
+from bayescli.storage.model_file import dump_model, load_model
+from bayescli.storage.output import write_file
+from bayescli.tables.options import Reading
 
 Path = str | os.PathLike[str]
 Columns = str | Iterable[str] | None

@@ -11,7 +11,7 @@ from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
 from timing import header, row
 
 import bayescli
-from bayescli.core.theory import theoretical_error
+from bayescli.theory.error_rates import theoretical_error
 
 
 def seconds(*functions, rounds=5):

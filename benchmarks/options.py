@@ -9,11 +9,11 @@ PARSE_ONLY = """
 import sys
 from bayescli.cli import process
 process.prepare()
-from bayescli.files.reading import Reading
-from bayescli.files.sources import open_table
-from bayescli.files.table import Wanted
-from bayescli.jobs.streaming import Task, stream
-from bayescli.jobs.workers import Workers
+from bayescli.tables.options import Reading
+from bayescli.tables.opening import open_table
+from bayescli.tables.table import Wanted
+from bayescli.jobs.data.stream import Task, stream
+from bayescli.jobs.run.workers import Workers
 process.prepare_for_data()
 table = open_table(sys.argv[1], Reading())
 last = len(table.columns) - 1

@@ -9,7 +9,7 @@ import pytest
 
 from bayescli.cli import process
 from bayescli.cli.app import run
-from bayescli.files import text_table
+from bayescli.tables.text import table as text_table
 
 
 @dataclass

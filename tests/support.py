@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayescli.core.densities import Densities
-from bayescli.core.gaussian import Covariance, Gaussian
-from bayescli.core.model import Model
-from bayescli.core.moments import Rows
-from bayescli.core.rule import Rule
+from bayescli.fit.moments import Rows
+from bayescli.model.covariance import Covariance, Gaussian
+from bayescli.model.densities import Densities
+from bayescli.model.model import Model
+from bayescli.model.rule import Rule
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = ROOT / "sample_data"

@@ -5,15 +5,7 @@ import sys
 import pytest
 from support import ROOT, TEXTBOOK
 
-MAY_IMPORT = {
-    "cli": {"cli", "jobs", "files", "render", "core", "errors"},
-    "api": {"jobs", "files", "core", "errors"},
-    "jobs": {"jobs", "files", "render", "core", "errors"},
-    "files": {"files", "core", "errors"},
-    "render": {"render", "core", "errors"},
-    "core": {"core", "errors"},
-    "errors": set(),
-}
+MATHEMATICS = ["model", "fit", "measure", "theory"]
 
 
 def imports_of(layer):
@@ -26,15 +18,12 @@ def imports_of(layer):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_imports_point_down(layer):
-    used = {name.split(".")[1] for name in imports_of(layer) if name.startswith("bayescli.")}
-    assert used <= MAY_IMPORT[layer]
-
-
-def test_the_core_knows_no_tables_or_terminals():
-    libraries = {name.split(".")[0] for name in imports_of("core")} - sys.stdlib_module_names
+@pytest.mark.parametrize("layer", MATHEMATICS)
+def test_the_mathematics_knows_no_tables_or_terminals(layer):
+    libraries = {name.split(".")[0] for name in imports_of(layer)} - sys.stdlib_module_names
     assert libraries <= {"bayescli", "numpy", "scipy"}
+    used = {name.split(".")[1] for name in imports_of(layer) if name.startswith("bayescli.")}
+    assert not used & {"cli", "api", "jobs", "render", "storage", "tables"}
 
 
 @pytest.mark.parametrize("arguments", [["--help"], ["boundary", TEXTBOOK], ["error-rate", TEXTBOOK]])

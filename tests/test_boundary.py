@@ -10,11 +10,11 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from support import IRIS, TEXTBOOK, WINE, model_of, random_model, typed, write
 
-from bayescli.core.boundary import boundary
-from bayescli.core.regions import regions
-from bayescli.core.view import view_of
-from bayescli.render.page import typeset
-from bayescli.render.region_map import map_page
+from bayescli.render.text.page import typeset
+from bayescli.render.text.region_map import map_page
+from bayescli.theory.boundary import boundary
+from bayescli.theory.regions import regions
+from bayescli.theory.view import view_of
 
 
 @pytest.mark.parametrize("form", ["full", "shared", "diagonal"])

@@ -12,12 +12,12 @@ from sklearn.naive_bayes import GaussianNB
 from support import IRIS, WINE, posteriors, random_frame, random_rows, write
 
 import bayescli
-from bayescli.core.cross_validation import leave_one_out
-from bayescli.core.estimate import Blend, Estimate
-from bayescli.core.fit import fit
-from bayescli.core.leave_one_out import LeaveOneOut
-from bayescli.core.moments import Moments
-from bayescli.core.rule import Rule
+from bayescli.fit.blend import Blend, Estimate
+from bayescli.fit.fitter import fit
+from bayescli.fit.leave_one_out import LeaveOneOut
+from bayescli.fit.moments import Moments
+from bayescli.measure.cross_validation import leave_one_out
+from bayescli.model.rule import Rule
 
 PEERS = {
     "full": QuadraticDiscriminantAnalysis(),

@@ -10,7 +10,7 @@ import pytest
 from support import IRIS, LOANS, ROOT, TEXTBOOK, posteriors, read_json, write
 
 import bayescli
-from bayescli.files.moments_file import dump_moments, parse_moments
+from bayescli.storage.moments_file import dump_moments, parse_moments
 
 FIXTURES = ROOT / "tests/fixtures"
 SCHEMA = read_json(ROOT / "docs/model.schema.json")

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from support import random_rows
 
-from bayescli.core.moments import Moments, Rows
-from bayescli.core.sample import Sample, drawn_from
+from bayescli.fit.moments import Moments, Rows
+from bayescli.fit.sample import Sample, drawn_from
 
 
 def assert_same(found, expected):

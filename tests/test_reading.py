@@ -13,9 +13,10 @@ import polars as pl
 import pytest
 from support import IRIS, LOANS, TEXTBOOK, write
 
-from bayescli.files import cutting, sources
-from bayescli.files.reading import Reading
-from bayescli.files.table import Wanted
+from bayescli.tables import opening as sources
+from bayescli.tables.options import Reading
+from bayescli.tables.table import Wanted
+from bayescli.tables.text import cutting
 
 TEXT = IRIS.read_text()
 FRAME = pd.read_csv(IRIS)

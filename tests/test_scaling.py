@@ -14,8 +14,8 @@ import pandas as pd
 import pytest
 from support import COMMAND, IRIS, SAMPLES, random_frame, write
 
-from bayescli.jobs import cluster
-from bayescli.jobs.workers import Workers
+from bayescli.jobs.run import cluster
+from bayescli.jobs.run.workers import Workers
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from scipy.integrate import quad
 from scipy.stats import chi2, ncx2, norm
 from support import draw, model_of, random_model
 
-from bayescli.core.theory import theoretical_error
-from bayescli.core.two_classes import TwoClasses, listed_pairs
+from bayescli.theory.error_rates import theoretical_error
+from bayescli.theory.two_classes import TwoClasses, listed_pairs
 
 I8 = np.ones(8)
 FUKUNAGA = {

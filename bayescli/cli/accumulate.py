@@ -3,7 +3,7 @@ from typing import Annotated
 from bayescli.cli import process
 from bayescli.cli.options import ColumnFlags, Covariance, Output, Quiet, ReadingFlags, files
 from bayescli.cli.terminal import Terminal
-from bayescli.files.writing import check_files, write_file
+from bayescli.storage.output import check_files, write_file
 
 EXAMPLE = "bayescli accumulate march.csv --label status -o march.moments.json"
 
@@ -21,11 +21,11 @@ def accumulate(
 
     Up to 500 features they serve any estimate. For more, give the --covariance that train will use.
     """
-    from bayescli.core.estimate import Estimate
-    from bayescli.files.moments_file import dump_moments
-    from bayescli.jobs import training
-    from bayescli.jobs.labelled import skipped_notice
-    from bayescli.jobs.summarising import Summariser
+    from bayescli.fit.blend import Estimate
+    from bayescli.jobs import train as training
+    from bayescli.jobs.data.labels import skipped_notice
+    from bayescli.jobs.data.summariser import Summariser
+    from bayescli.storage.moments_file import dump_moments
 
     process.prepare_for_data()
     check_files(data, output)
@@ -36,6 +36,6 @@ def accumulate(
         terminal.notify(skipped_notice(summary.skipped))
     write_file(output, dump_moments(summary))
     if not quiet:
-        from bayescli.render.training import moments_page
+        from bayescli.render.text.training import moments_page
 
         terminal.report(moments_page(summary))

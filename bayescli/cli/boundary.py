@@ -17,9 +17,9 @@ from bayescli.cli.options import (
     option,
 )
 from bayescli.cli.terminal import Terminal, check_plot, goes_to_terminal, report_format, write_data, write_page
-from bayescli.core.names import split_list
 from bayescli.errors import LimitError, OptionError
-from bayescli.files.writing import check_files
+from bayescli.names import split_list
+from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
 
@@ -43,9 +43,9 @@ def boundary(
     """Show the equation of the surface between each two classes, and draw the regions."""
     import numpy as np
 
-    from bayescli.core.view import view_of
-    from bayescli.files.model_file import load_model
-    from bayescli.jobs.explaining import boundary_report, chosen_pair
+    from bayescli.jobs.boundary import boundary_report, chosen_pair
+    from bayescli.storage.model_file import load_model
+    from bayescli.theory.view import view_of
 
     if (data is not None and plot is None) or (label is not None and data is None):
         raise OptionError("Rows are only for drawing.", "Use `data` with `plot`, and `label` with `data`.")
@@ -61,26 +61,26 @@ def boundary(
         if plot:
             if len(drawn) > MOST_DRAWN_CLASSES:
                 raise LimitError(f"A plot holds at most {MOST_DRAWN_CLASSES} classes.", "Choose two with `classes`.")
-            from bayescli.render.boundary_plot import draw_boundaries
+            from bayescli.render.plots.regions import draw_boundaries
 
             view, scatter = view_of(report.model.among(drawn)), None
             if data:
                 from bayescli.jobs import measuring
-                from bayescli.jobs.batches import LabelledData
+                from bayescli.jobs.data.labelled import LabelledData
 
                 process.prepare_for_data()
                 scatter = measuring.scatter(LabelledData(report.model, [data], reading, label), view, drawn, terminal)
             terminal.plot(plot, partial(draw_boundaries, view, scatter, len(loaded.features), len(loaded.classes)))
 
     if chosen_format != "table":
-        from bayescli.render.documents import boundary_document, boundary_rows
+        from bayescli.render.data.reports import boundary_document, boundary_rows
 
         return write_data(chosen_format, output, report, boundary_document, boundary_rows)
-    from bayescli.render.boundary import boundary_page
+    from bayescli.render.text.boundary import boundary_page
 
     page = boundary_page(report, messages.as_flags("Use `classes=A,B` for one pair's equation."))
     if goes_to_terminal(output) and not plot:
-        from bayescli.render.region_map import map_page
+        from bayescli.render.text.region_map import map_page
 
         page = chain(page, map_page(view_of(report.model.among(drawn)), len(loaded.features), len(loaded.classes)))
     return write_page(page, output)

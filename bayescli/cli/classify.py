@@ -15,9 +15,9 @@ from bayescli.cli.options import (
 )
 from bayescli.cli.terminal import Terminal, goes_to_terminal, write_page
 from bayescli.errors import OptionError
-from bayescli.files.reading import PARQUET, extension
-from bayescli.files.streams import check_present
-from bayescli.files.writing import check_files
+from bayescli.storage.output import check_files
+from bayescli.streams import check_present
+from bayescli.tables.options import PARQUET, extension
 
 EXAMPLE = "bayescli classify model.json new.csv --keep id -o scores.csv"
 
@@ -64,11 +64,11 @@ def classify(
     paths = data or []
     _check_usage(paths, point, output, output_dir, format, cluster)
 
-    from bayescli.core.scores import Scorer
-    from bayescli.files.model_file import load_model
     from bayescli.jobs import score_files
-    from bayescli.jobs.points import PointTable
-    from bayescli.jobs.scoring import Scoring, parse_keep
+    from bayescli.jobs.classify import Scoring, parse_keep
+    from bayescli.jobs.data.points import PointTable
+    from bayescli.model.prediction import Scorer
+    from bayescli.storage.model_file import load_model
 
     process.prepare_for_data()
     inputs = [model, *paths, rule.cost_matrix]
@@ -86,13 +86,13 @@ def classify(
             score_files.create_folder(output_dir)
             check_files(inputs, None, *(file.path for file in outputs.values()))
             if cluster:
-                from bayescli.jobs.cluster import write_each_on_cluster
+                from bayescli.jobs.run.cluster import write_each_on_cluster
 
                 write_each_on_cluster(cluster, scoring, outputs, terminal)
             else:
                 score_files.write_each(scoring, outputs, terminal)
         elif format == "table" or (format is None and goes_to_terminal(output) and not verbatim):
-            from bayescli.render.scores import Preview
+            from bayescli.render.text.predictions import Preview
 
             if verbatim:
                 raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")

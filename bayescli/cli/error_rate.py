@@ -19,14 +19,14 @@ from bayescli.cli.options import (
     option,
 )
 from bayescli.cli.terminal import Terminal, check_plot, report_format, write_data, write_page
-from bayescli.core.names import split_list
 from bayescli.errors import OptionError
-from bayescli.files.writing import check_files
+from bayescli.names import split_list
+from bayescli.storage.output import check_files
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from bayescli.core.results import ErrorReport
+    from bayescli.results import ErrorReport
 
 EXAMPLE = "bayescli error-rate model.json loans.csv --cv 10 --max-error 0.2"
 
@@ -56,9 +56,9 @@ def error_rate(
     flags: ReadingFlags,
 ) -> None:
     """Give the theoretical error table, and the measured error beside it."""
-    from bayescli.files.model_file import load_model
-    from bayescli.jobs import evaluation
-    from bayescli.jobs.explaining import chosen_pair
+    from bayescli.jobs import error_rate as evaluation
+    from bayescli.jobs.boundary import chosen_pair
+    from bayescli.storage.model_file import load_model
 
     paths = data or []
     folds = _folds(cv)
@@ -79,7 +79,7 @@ def error_rate(
     with Terminal(flags.jobs, quiet=quiet) as terminal:
         observed = None
         if paths:
-            from bayescli.jobs.batches import LabelledData
+            from bayescli.jobs.data.labelled import LabelledData
             from bayescli.jobs.measuring import cross_validated, tested
 
             process.prepare_for_data()
@@ -90,11 +90,11 @@ def error_rate(
             terminal.plot(plot, _picture(report, pair))
 
     if chosen_format == "table":
-        from bayescli.render.error_rate import error_page
+        from bayescli.render.text.error_rate import error_page
 
         write_page(error_page(report, messages.as_flags("Add `cv=10` for a fair figure.")), output)
     else:
-        from bayescli.render.documents import error_document, error_rows
+        from bayescli.render.data.reports import error_document, error_rows
 
         write_data(chosen_format, output, report, error_document, error_rows)
     evaluation.check_gates(report, max_error, max_risk, terminal)
@@ -127,8 +127,8 @@ def _check_usage(
 
 
 def _picture(report: "ErrorReport", pair: tuple[int, int] | None) -> "Callable[[Axes], None]":
-    from bayescli.core.two_classes import TwoClasses
-    from bayescli.render import error_plots
+    from bayescli.render.plots import errors as error_plots
+    from bayescli.theory.two_classes import TwoClasses
 
     if pair is None:
         return partial(error_plots.draw_confusion, report)

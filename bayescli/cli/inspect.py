@@ -1,22 +1,22 @@
 from bayescli.cli.options import Format, ModelPath, Output, Quiet
 from bayescli.cli.terminal import report_format, write_data, write_page
-from bayescli.files.writing import check_files
+from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli inspect model.json"
 
 
 def inspect(model: ModelPath, *, output: Output = None, format: Format = None, quiet: Quiet = False) -> None:
     """Show a model's classes, distances, canonical variates, leading features and tests."""
-    from bayescli.files.model_file import load_model
-    from bayescli.jobs.explaining import inspection
+    from bayescli.jobs.boundary import inspection
+    from bayescli.storage.model_file import load_model
 
     check_files([model], output)
     chosen_format, found = report_format(format, output), inspection(load_model(model))
     if chosen_format == "table":
-        from bayescli.render.inspection import inspection_page
+        from bayescli.render.text.inspection import inspection_page
 
         write_page(inspection_page(found), output)
     else:
-        from bayescli.render.documents import inspection_document, inspection_rows
+        from bayescli.render.data.reports import inspection_document, inspection_rows
 
         write_data(chosen_format, output, found, inspection_document, inspection_rows)

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from bayescli.core.names import split_list
 from bayescli.errors import OptionError
-from bayescli.files.reading import Reading
+from bayescli.names import split_list
+from bayescli.tables.options import Reading
 
 if TYPE_CHECKING:
-    from bayescli.core.preferences import Preferences
-    from bayescli.jobs.column_options import ColumnOptions
+    from bayescli.jobs.data.column_options import ColumnOptions
+    from bayescli.model.preferences import Preferences
 
 
 def option(panel: str, help: str, *names: str, metavar: str = "") -> Any:
@@ -100,7 +100,7 @@ class ColumnFlags:
     weights: Annotated[str | None, option(COLUMNS, "The column of frequency weights.", metavar="COL")] = None
 
     def columns(self) -> "ColumnOptions":
-        from bayescli.jobs.column_options import ColumnOptions
+        from bayescli.jobs.data.column_options import ColumnOptions
 
         for name in ("label", "features", "weights"):
             if getattr(self, name) == "":
@@ -119,7 +119,7 @@ class RuleFlags:
     ] = None
 
     def preferences(self, encoding: str | None) -> "Preferences":
-        from bayescli.jobs.preferences import read_preferences
+        from bayescli.jobs.data.preferences import read_preferences
 
         return read_preferences(self.priors, self.costs, self.cost_matrix, encoding)
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bayescli.cli import messages
 from bayescli.errors import Notice, OptionError
-from bayescli.files.reading import STANDARD_STREAM, extension
-from bayescli.files.writing import write_file
-from bayescli.jobs.workers import Workers
+from bayescli.jobs.run.workers import Workers
 from bayescli.render.escaping import shown
+from bayescli.storage.output import write_file
+from bayescli.tables.options import STANDARD_STREAM, extension
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -77,12 +77,12 @@ class Terminal(Workers):
 
     def report(self, page: Iterable[RenderableType]) -> None:
         """A report that goes beside the result, on standard error."""
-        from bayescli.render.page import typeset
+        from bayescli.render.text.page import typeset
 
         messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
 
     def plot(self, path: str, draw: Callable[[Axes], None]) -> None:
-        from bayescli.render.canvas import plotted
+        from bayescli.render.plots.canvas import plotted
 
         content, lacking = plotted(draw, extension(path)[1:])
         write_file(path, content)
@@ -113,7 +113,7 @@ def check_plot(path: str | None) -> None:
 
 
 def write_page(page: Iterable[RenderableType], output: str | None) -> None:
-    from bayescli.render.page import typeset
+    from bayescli.render.text.page import typeset
 
     encoding = getattr(sys.stdout, "encoding", "utf-8") if output in (None, STANDARD_STREAM) else "utf-8"
     _write_result(output, typeset(page, goes_to_terminal(output), encoding))
@@ -126,7 +126,7 @@ def write_data(
     document: Callable[[T], dict[str, Any]],
     rows: Callable[[T], Iterable[Any]],
 ) -> None:
-    from bayescli.render.data import as_csv, as_json
+    from bayescli.render.data.formats import as_csv, as_json
 
     _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
 

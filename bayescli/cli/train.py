@@ -14,7 +14,7 @@ from bayescli.cli.options import (
     option,
 )
 from bayescli.cli.terminal import Terminal
-from bayescli.files.writing import check_files, write_file
+from bayescli.storage.output import check_files, write_file
 
 EXAMPLE = "bayescli train loans.csv --label status --costs default:repaid=5 -o model.json"
 
@@ -40,10 +40,10 @@ def train(
     cluster: Cluster = None,
 ) -> None:
     """Fit class means, covariances and priors, and write the model."""
-    from bayescli.core.estimate import Estimate
-    from bayescli.files.model_file import dump_model
-    from bayescli.jobs import training
-    from bayescli.jobs.summarising import Summariser
+    from bayescli.fit.blend import Estimate
+    from bayescli.jobs import train as training
+    from bayescli.jobs.data.summariser import Summariser
+    from bayescli.storage.model_file import dump_model
 
     process.prepare_for_data()
     check_files([*data, rule.cost_matrix], output)
@@ -53,6 +53,6 @@ def train(
         trained = training.train(data, summariser, rule.preferences(flags.encoding), terminal, cluster)
     write_file(output, dump_model(trained.model))
     if not quiet:
-        from bayescli.render.training import training_page
+        from bayescli.render.text.training import training_page
 
         terminal.report(training_page(trained, messages.as_flags(CORRELATIONS)))

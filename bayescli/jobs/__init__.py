@@ -1,1 +1,1 @@
-"""Training, scoring and evaluation: blocks stream from files/ through core/."""
+"""One job for each command, which the command line and Python both call."""

@@ -6,17 +6,17 @@ from typing import Literal
 
 import numpy as np
 
-from bayescli.core import cross_validation
-from bayescli.core.arrays import Indices
-from bayescli.core.model import Model
-from bayescli.core.moments import Moments, Rows
-from bayescli.core.names import Names
-from bayescli.core.observed import Observed, Tally, Verdicts
-from bayescli.core.sample import SEED, Sample
-from bayescli.core.view import Scatter, View
+from bayescli.arrays import Indices
 from bayescli.errors import DataError, Notice
-from bayescli.jobs.batches import Batch, LabelledData
-from bayescli.jobs.workers import Workers
+from bayescli.fit.moments import Moments, Rows
+from bayescli.fit.sample import SEED, Sample
+from bayescli.jobs.data.labelled import Batch, LabelledData
+from bayescli.jobs.run.workers import Workers
+from bayescli.measure import cross_validation
+from bayescli.measure.observed import Observed, Tally, Verdicts
+from bayescli.model.model import Model
+from bayescli.names import Names
+from bayescli.theory.view import Scatter, View
 
 
 def tested(data: LabelledData, workers: Workers) -> Observed:

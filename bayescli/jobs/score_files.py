@@ -11,17 +11,17 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
-from bayescli.core.names import counted
 from bayescli.errors import Notice, OptionError, OutputError
-from bayescli.files.parquet_output import parquet_output
-from bayescli.files.reading import PARQUET, STANDARD_STREAM, WORKBOOKS, compression, extension
-from bayescli.files.sources import Source
-from bayescli.files.table import Table
-from bayescli.files.writing import compressor, output_file
-from bayescli.jobs.scoring import Scored, Scoring
-from bayescli.jobs.streaming import Done
-from bayescli.jobs.workers import Workers
-from bayescli.render import rows
+from bayescli.jobs.classify import Scored, Scoring
+from bayescli.jobs.data.stream import Done
+from bayescli.jobs.run.workers import Workers
+from bayescli.names import counted
+from bayescli.render.data import predictions as rows
+from bayescli.storage.output import compressor, output_file
+from bayescli.storage.parquet_output import parquet_output
+from bayescli.tables.opening import Source
+from bayescli.tables.options import PARQUET, STANDARD_STREAM, WORKBOOKS, compression, extension
+from bayescli.tables.table import Table
 
 JSON_EXTENSIONS = (".json", ".jsonl", ".ndjson")
 

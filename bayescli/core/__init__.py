@@ -1,1 +1,0 @@
-"""The mathematics, on arrays: no files, no flags, no printing, no pandas."""

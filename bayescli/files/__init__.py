@@ -1,1 +1,0 @@
-"""Tables in, the model and moments files, and safe writing."""

@@ -1,0 +1,1 @@
+"""A model against rows: its errors, cross-validation and drift."""

@@ -1,0 +1,1 @@
+"""A classifier: its columns, densities and decision rule, and what it says of a row."""

@@ -1,0 +1,132 @@
+"""Priors and costs as users give them, by class name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+
+from bayescli.arrays import Array, off_diagonal
+from bayescli.errors import OptionError
+from bayescli.model.rule import Rule
+from bayescli.names import Directory, Names, listed, split_list
+
+Key = TypeVar("Key")
+Pair = str | tuple[str, str]  # "true:decided" stays whole until the classes are known, as a name may hold a colon
+
+PRIOR_SLACK = 0.02
+
+
+@dataclass(frozen=True)
+class Preferences:
+    """What replaces a rule's priors and costs; None keeps them."""
+
+    priors: Literal["equal"] | tuple[tuple[str, float], ...] | None = None
+    costs: tuple[tuple[Pair, float], ...] | None = None
+    matrix_source: str | None = None  # where the costs came from, if they must cover every pair
+
+    @classmethod
+    def parse(
+        cls, priors: str | Mapping[str, float] | None, costs: str | Mapping[tuple[str, str], float] | None
+    ) -> Preferences:
+        """From "equal", "a=0.2,b=4/5" and "a:b=4", or from the same as mappings."""
+        equal = isinstance(priors, str) and priors.strip().casefold() == "equal"
+        return cls(
+            "equal" if equal else None if priors is None else tuple((str(k), p) for k, p in _entries(priors, "prior")),
+            None if costs is None else _entries(costs, "cost"),
+        )
+
+    @property
+    def given(self) -> bool:
+        return self.priors is not None or self.costs is not None
+
+    def applied_to(self, rule: Rule, classes: Names) -> Rule:
+        return Rule(
+            rule.priors if self.priors is None else self._priors(classes),
+            rule.costs if self.costs is None else self._costs(classes),
+        )
+
+    def _priors(self, classes: Names) -> Array:
+        if self.priors is None or self.priors == "equal":
+            return np.full(len(classes), 1 / len(classes))
+        directory, priors = Directory(classes), np.full(len(classes), np.nan)
+        for name, prior in self.priors:
+            k = directory.position(name, "class", "the priors")
+            if not np.isnan(priors[k]):
+                raise OptionError(f"The priors name the class '{name}' twice.")
+            priors[k] = prior
+        if absent := [name for name, prior in zip(classes, priors, strict=True) if np.isnan(prior)]:
+            raise OptionError(f"The priors leave out {listed(absent)}.", "Give every class one; 0 is allowed.")
+        return normalised_priors(priors)
+
+    def _costs(self, classes: Names) -> Array | None:
+        directory, costs = Directory(classes), np.full((len(classes), len(classes)), np.nan)
+        context = self.matrix_source or "the costs"
+        for pair, cost in self.costs or ():
+            true, decided = (directory.position(name, "class", context) for name in _split_pair(pair, directory))
+            words = f"deciding '{classes[decided]}' when '{classes[true]}' is true"
+            if not np.isnan(costs[true, decided]):
+                raise OptionError(f"The cost of {words} stands twice in {context}.")
+            if cost < 0 and true != decided and not self.matrix_source:
+                raise OptionError(f"The cost of {words} is negative.", "To reward an error, use `cost_matrix`.")
+            costs[true, decided] = cost
+        unnamed = np.isnan(costs)
+        if self.matrix_source and unnamed.any():
+            true, decided = np.argwhere(unnamed)[0]
+            raise OptionError(
+                f"{context} has no cost for deciding '{classes[decided]}' when '{classes[true]}' is true.",
+                "Give it a row and a column for every class.",
+            )
+        zero_one = off_diagonal(len(classes))
+        costs = np.where(unnamed, zero_one, costs)
+        return None if np.array_equal(costs, zero_one) else costs
+
+
+def normalised_priors(priors: Array) -> Array:
+    if (priors < 0).any():
+        raise OptionError(f"A prior is negative ({priors.min():g}).")
+    total = math.fsum(np.minimum(priors, 1e300))
+    if abs(total - 1) > PRIOR_SLACK + 1e-12:
+        raise OptionError(f"The priors add up to {total:g}, not 1.")
+    return priors if abs(total - 1) < 1e-14 else priors / total
+
+
+def parse_fraction(text: str) -> float:
+    """The value of "0.25" or "1/4"; NaN for anything else."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        value = float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | str, float], ...]:
+    pairs: Iterable[tuple[Key | str, object]]
+    if isinstance(given, str):
+        pairs = [item.rpartition("=")[::2] for item in split_list(given) or ("",)]
+    elif hasattr(given, "items"):
+        pairs = given.items()
+    else:
+        raise OptionError(f"Each {noun} goes by class name, so give a mapping.")
+    entries = []
+    for key, text in pairs:
+        value = parse_fraction(str(text))
+        if key == "" or math.isnan(value):
+            example = "equal, or a=0.2,b=0.8" if noun == "prior" else "TRUE:DECIDED=4"
+            entry = f"{key}={text}" if key else text
+            raise OptionError(f"Cannot read the {noun} '{entry}'.", f"Write it like {example}.")
+        entries.append((key, value))
+    return tuple(entries)
+
+
+def _split_pair(pair: Pair, classes: Directory) -> tuple[str, str]:
+    if isinstance(pair, tuple):
+        return str(pair[0]), str(pair[1])
+    splits = [(pair[:i], pair[i + 1 :]) for i, sign in enumerate(str(pair)) if sign == ":"]
+    if not splits:
+        raise OptionError(f"The cost '{pair}' names one class.", "Write it like TRUE:DECIDED=4.")
+    return next((split for split in splits if all(map(classes.matches, split))), splits[0])

@@ -1,0 +1,109 @@
+"""Output that appears whole or not at all."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from importlib import import_module
+from typing import IO
+
+from bayescli.errors import OptionError, OutputError
+from bayescli.streams import widen_pipe
+from bayescli.tables.options import STANDARD_STREAM, compression
+
+
+@contextmanager
+def output_file(path: str | None) -> Iterator[IO[bytes]]:
+    """A regular file is written beside its place and moved there at the end; anything else is written in place."""
+    try:
+        if path is None or path == STANDARD_STREAM:
+            # Not `sys.stdout.buffer`: under PYTHONUNBUFFERED that may write only a part, and say so only in its count.
+            with open(1, "wb", closefd=False) as stream:
+                widen_pipe(stream)
+                yield stream
+        elif _is_stream(path):
+            with open(path, "ab") as stream:
+                yield stream
+        else:
+            with _replacement(os.path.realpath(path)) as file:
+                yield file
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        name = "standard output" if path in (None, STANDARD_STREAM) else path
+        raise OutputError(f"Cannot write {name}: {error.strerror or error}.") from None
+
+
+def write_file(path: str | None, content: bytes) -> None:
+    with output_file(path) as file:
+        file.write(compressor(path)(content))
+
+
+def compressor(path: str | None) -> Callable[[bytes], bytes]:
+    """Compressed parts may simply be joined, so each thread can compress its own."""
+    module = compression(path or "")
+    if module is None:
+        return lambda content: content
+    # The digits of doubles hardly compress, so the higher levels cost much and gain little.
+    options = {"isal.igzip": {"compresslevel": 2, "mtime": 0}, "bz2": {}, "lzma": {"preset": 1}}[module]
+    return partial(import_module(module).compress, **options)
+
+
+def check_files(inputs: Sequence[str | None], output: str | None, *more_outputs: str | None) -> None:
+    """Refuse, before any work, an output that is an input, another output, or in no directory."""
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise OptionError("Standard input (-) can be read only once.")
+    read = {_identity(path, 0): path for path in inputs if path is not None}
+    written = set()
+    for path in (STANDARD_STREAM if output is None else output, *more_outputs):
+        if path is None:
+            continue
+        identity, name = _identity(path, 1), "Standard output" if path == STANDARD_STREAM else f"The output {path}"
+        if identity is not None and identity in read:
+            raise OptionError(f"{name} is also the input {read[identity]}, which would be lost. Choose another name.")
+        if path != STANDARD_STREAM:
+            target = os.path.realpath(path)
+            if target in written and not _is_stream(path):
+                raise OptionError(f"{name} is named twice. Give each output its own file.")
+            written.add(target)
+            if os.path.isdir(target) or path.endswith(os.sep):
+                raise OutputError(f"Cannot write {path}: it is a directory.")
+            if not _is_stream(path) and not os.path.isdir(os.path.dirname(target)):
+                raise OutputError(f"Cannot write {path}: its directory does not exist.")
+
+
+def _identity(path: str, descriptor: int) -> tuple[int, int] | None:
+    """What tells one regular file from another, whatever it is called."""
+    try:
+        status = os.stat(descriptor if path == STANDARD_STREAM else path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _is_stream(path: str) -> bool:
+    named_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
+    return named_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+
+
+@contextmanager
+def _replacement(target: str) -> Iterator[IO[bytes]]:
+    old = os.stat(target) if os.path.exists(target) else None
+    if old and not os.access(target, os.W_OK):
+        raise PermissionError(0, "the file is read-only")
+    draft = os.path.join(os.path.dirname(target), f".bayescli-{os.urandom(6).hex()}.tmp")
+    try:
+        # Private from the start if the old file was, so that nobody can open the draft meanwhile.
+        with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
+            yield file
+        if old:
+            with suppress(OSError, AttributeError):  # only where the system lets this user keep them
+                os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
+            os.chmod(draft, stat.S_IMODE(old.st_mode))
+        os.replace(draft, target)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)

@@ -1,0 +1,1 @@
+"""From files and DataFrames to blocks of arrays. Only this package parses tables."""

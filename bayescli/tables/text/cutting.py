@@ -1,0 +1,111 @@
+"""Cutting a stream of text into pieces that end where a row does."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayescli.arrays import slices
+from bayescli.errors import DataError, LimitError, Place
+from bayescli.limits import MAX_LINE_BYTES
+from bayescli.streams import ENCODING_REMEDY, Input
+from bayescli.tables.text.records import Quotes
+
+HEAD_BYTES = 1 << 16
+_ROW = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Piece:
+    data: bytes
+    first_line: int
+    lines: int
+    last: bool
+
+    @classmethod
+    def of(cls, data: bytes, first_line: int, last: bool) -> Piece:
+        return cls(data, first_line, count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n")), last)
+
+
+def read_head(source: Input) -> bytes:
+    """Whole lines, enough to settle the layout."""
+    head = source.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
+    while True:
+        if head.count(b"\r") > 2 * head.count(b"\n") + 1:  # an old Macintosh file, which cannot be cut at line feeds
+            head = head.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            source.decode("latin-1", into="latin-1")
+        if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
+            raise _too_long(source, head.count(b"\n") + 1)
+        enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
+        if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
+            return head + _rest_of_line(source, head, 1)
+        head += more
+
+
+def cut(source: Input, first_line: int, quotes: Quotes, size: int) -> Iterator[Piece]:
+    """There is at least one piece."""
+    while True:
+        data = source.read(size)
+        ended = len(data) < size
+        data += _rest_of_line(source, data, first_line)
+        if quotes.open_after(data):
+            data += _rest_of_cell(source, quotes, data, first_line)
+        if ended and data.endswith((b"\n\n", b"\n\r\n")):
+            data = data.rstrip(b"\r\n")  # spares the last piece an audit
+        yield (piece := Piece.of(data, first_line, ended))
+        if ended:
+            return
+        first_line += piece.lines
+
+
+def check_text(data: bytes, source: str, first_line: int) -> None:
+    try:
+        data.isascii() or data.decode()
+        position = data.find(b"\0")
+    except UnicodeDecodeError as error:
+        position = error.start
+    if position >= 0:
+        place = _place(source, data, position, first_line)
+        raise DataError(f"This is not UTF-8 text (byte 0x{data[position]:02X}).", ENCODING_REMEDY, place=place)
+
+
+def count_byte(data: bytes, byte: bytes) -> int:
+    """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
+    view = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 21))
+
+
+def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:
+    if data.endswith(b"\n"):
+        return b""
+    begun = len(data) - data.rfind(b"\n") - 1
+    rest = source.readline(max(MAX_LINE_BYTES - begun, 0) + 2)
+    if begun + len(rest.rstrip(b"\r\n")) > MAX_LINE_BYTES:
+        raise _too_long(source, first_line + data.count(b"\n"))
+    return rest
+
+
+def _rest_of_cell(source: Input, quotes: Quotes, data: bytes, first_line: int) -> bytes:
+    """Lines up to the end of a row in which a quote is open. If the file ends first, the parser says where."""
+    rest = bytearray()
+    while line := source.readline(MAX_LINE_BYTES):
+        rest += line
+        if len(rest) >= MAX_LINE_BYTES:
+            place = _place(source.name, data, data.rfind(b'"'), first_line)
+            raise LimitError("A quote opens a cell that runs past the limit of 16 MiB.", "Close it.", place=place)
+        if not quotes.open_after(line, was_open=True):
+            break
+    return bytes(rest)
+
+
+def _too_long(source: Input, line: int) -> LimitError:
+    return LimitError("The line is longer than the limit of 16 MiB.", place=Place(source.name, f"line {line}"))
+
+
+def _place(source: str, data: bytes, position: int, first_line: int) -> Place:
+    line = first_line + data.count(b"\n", 0, position)
+    return Place(source, f"line {line}")

@@ -1,0 +1,161 @@
+"""Telling titles, the header and the data apart among a table's first rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+
+from bayescli.errors import DataError, Place
+from bayescli.names import counted, one_line
+from bayescli.tables.options import Reading
+from bayescli.tables.spelling import MISSING, is_number
+from bayescli.tables.text.records import Record
+
+LABEL_NAMES = frozenset({"class", "label", "target", "y", "species", "group", "category", "type", "outcome"})
+
+
+class Head:
+    """The first rows, of which most have `width` cells. A row that holds an `expected` name is a header."""
+
+    def __init__(self, rows: list[Record], width: int, reading: Reading, expected: Collection[str]) -> None:
+        self.rows, self.width, self.said = rows, width, reading.header
+        self.expected = {one_line(name).casefold() for name in expected}
+        self.missing = MISSING | {value.casefold() for value in reading.na_values}
+        full = [row.cells for row in rows if len(row.cells) == width and not row.is_comment(width)]
+        columns = list(zip(*full[len(full) // 2 :], strict=True))
+        self.numeric = [j for j, cells in enumerate(columns) if self._mostly_numbers(cells)]
+        self.textual = sorted(set(range(width)) - set(self.numeric))
+
+    def header(self) -> int | None:
+        """Of the rows of names above the data, the first that is no mere heading. Any below it are faults."""
+        if self.said is False:
+            return None
+        found: int | None = None
+        for i, row in enumerate(self.rows):
+            if row.is_comment(self.width) or not self._fits(row):
+                continue
+            declared = self.said and 2 * _filled(row.cells) >= self.width
+            if (declared or self._reads_as_names(i)) if found is None else self._is_more_names(i):
+                if found is None or self._supersedes(i, found):
+                    found = i
+            elif len(row.cells) == self.width and (found is not None or 2 * _filled(row.cells) > self.width):
+                break
+        return found
+
+    def first_data_row(self) -> int:
+        """Where a table with no header starts."""
+
+        def is_title(row: Record) -> bool:
+            padded_title = self.said is None and 0 in self.numeric and _filled(row.cells) == 1 < self.width
+            return len(row.cells) != self.width or (padded_title and self._is_word(row.cells[0]))
+
+        rows = enumerate(self.rows)
+        return next((i for i, row in rows if not (row.is_comment(self.width) or is_title(row))), len(self.rows))
+
+    def _fits(self, row: Record) -> bool:
+        """A header may be one name short, or end in separators."""
+        return len(row.cells) >= self.width - 1 and not any(row.cells[self.width :])
+
+    def _aligned(self, row: Record) -> list[str]:
+        return [""] * (self.width - len(row.cells)) + row.cells[: self.width]
+
+    def _supersedes(self, i: int, above: int) -> bool:
+        """Between equals, a blank line sets a title apart."""
+        row, other = self.rows[i], self.rows[above]
+        set_apart = row.line > other.line + len(other.text.splitlines()) and i == above + 1
+        return (self._fitness(row), set_apart) > (self._fitness(other), False)
+
+    def _fitness(self, row: Record) -> tuple[bool, int, bool, bool]:
+        """A title or a heading over groups of columns has gaps; a header may lack only its first name."""
+        named, whole = self._names_expected(row.cells), len(row.cells) >= self.width
+        return named, _filled(self._aligned(row)[1:]), whole, not row.text.startswith("#")
+
+    def _reads_as_names(self, i: int) -> bool:
+        cells = self._aligned(self.rows[i])
+        if self._names_expected(cells) or self._all_words(cells):
+            return True
+        words = sum(self._is_word(cells[j]) for j in self.numeric)
+        if 2 * words > len(self.numeric):
+            return True
+        # Some names are numbers, such as years or wavelengths. Then the other names never come again below.
+        below = self._below(i)
+        if not below or 2 * _filled(cells) <= self.width:
+            return False
+        if any(cells[j].casefold() in LABEL_NAMES for j in self.numeric):
+            return True
+        texts = [cells[j] for j in self.textual if cells[j]]
+        if texts and not self._recurs(i) and (words or LABEL_NAMES.intersection(map(str.casefold, texts))):
+            return True
+        numbers = [cells[j] for j in self.numeric if cells[j]]  # pandas numbers the columns that have no names
+        counts_up = len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
+        return counts_up and any(not row[j].isdigit() for row in below for j in self.numeric)
+
+    def _is_more_names(self, i: int) -> bool:
+        """Below a row of names, a row that has a label of the data is data, however dirty its numbers."""
+        return (
+            bool(self.numeric or self._names_expected(self.rows[i].cells))
+            and self._reads_as_names(i)
+            and not self._recurs(i)
+        )
+
+    def _recurs(self, i: int) -> bool:
+        cells = self._aligned(self.rows[i])
+        others = [row for row in self._below(i) if row != cells]
+        return any(cells[j] == row[j] for j in self.textual if cells[j] for row in others)
+
+    def _below(self, i: int) -> list[list[str]]:
+        return [row.cells for row in self.rows[i + 1 :] if len(row.cells) == self.width]
+
+    def _names_expected(self, cells: Sequence[str]) -> bool:
+        return any(one_line(cell).casefold() in self.expected for cell in cells)
+
+    def _all_words(self, cells: Sequence[str]) -> bool:
+        """With no numbers to go by, a table has a header."""
+        return not self.numeric and not any(map(is_number, cells))
+
+    def _is_word(self, cell: str) -> bool:
+        return not is_number(cell) and cell.casefold() not in self.missing
+
+    def _mostly_numbers(self, cells: Sequence[str]) -> bool:
+        numbers = sum(is_number(cell) and cell not in self.missing for cell in cells)
+        return numbers > 0 and numbers >= sum(map(self._is_word, cells))
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def check_nothing_lost(above: list[Record], rows: list[Record], width: int, source: str) -> None:
+    """With no header, what stands above the data must be a title: not a damaged row, nor a header that does not fit."""
+    for row in above:
+        adjoins = not rows or row.line + 1 == rows[0].line
+        numbers = 2 * sum(map(is_number, row.cells)) >= len(row.cells)
+        if not row.is_comment(width) and (numbers or (adjoins and sum(map(bool, row.cells)) > 1)):
+            raise DataError(
+                f"The row has {counted(len(row.cells), 'field')}, but the rows below it have {width}"
+                + (f", from line {rows[0].line + 1} on." if rows else "."),
+                "Mend the row, or check `delimiter`.",
+                place=Place(source, f"line {row.line + 1}"),
+            )
+
+
+def column_names(header: Record, body: list[Record], width: int, delimiter: str, source: str) -> list[str]:
+    names = [one_line(cell) for cell in header.cells[:width]]
+    names[0] = re.sub(r"^#+ +(?=\S)(?!of )", "", names[0])  # as numpy.savetxt writes a header
+    if len(names) == width or not body:
+        return names
+    if not any(row.cells[-1] for row in body):
+        return [*names, ""]
+    # R names no column of row names. They are distinct, and a decimal comma must not pass for one.
+    first = [row.cells[0] for row in body]
+    quoted = all(row.text.lstrip().startswith('"') for row in body)
+    plausible = not any(map(is_number, first)) or (
+        all(map(str.isdigit, first)) and len(body) > 2 and (delimiter, width) != (",", 2)
+    )
+    if len(set(first)) == len(first) and (quoted or plausible):
+        return ["", *names]
+    raise DataError(
+        f"The row has {counted(width, 'field')}, but the header on line {header.line + 1} names {len(names)}.",
+        "Name every column, or check `delimiter` and `decimal`.",
+        place=Place(source, f"line {body[0].line + 1}"),
+    )

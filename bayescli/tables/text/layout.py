@@ -1,0 +1,132 @@
+"""A text table's layout, settled once from its head."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from bayescli.errors import DataError, Place
+from bayescli.names import NUMBER, Names
+from bayescli.tables.options import SPACES, Reading
+from bayescli.tables.spelling import AMBIGUOUS, COMMA_NUMBER, is_number
+from bayescli.tables.text.header import Head, check_nothing_lost, column_names
+from bayescli.tables.text.records import Record, records
+
+DELIMITERS = ("\t", ";", "|", ",")
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    decimal: str
+    padded: bool
+    columns: Names
+    width: int  # the cells of a row: more than the columns if rows end in separators
+    headerless: bool
+    skipped_lines: int
+    longest: tuple[int, ...]  # the characters of each column's longest cell in the head
+
+
+def settle_layout(head: str, source: str, reading: Reading, expected: Collection[str] = ()) -> Layout:
+    """`head` is whole lines. A first row that holds one of the `expected` column names is a header."""
+    declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
+    delimiter = reading.delimiter or (declared[1] if declared and declared[1].isascii() else _delimiter(head, reading))
+    rows = _leading_rows(head, delimiter)[bool(declared) :]
+    if not any(not row.is_comment() for row in rows):
+        raise DataError(f"{source} is empty: it has no header and no rows.")
+    width = _usual_width(rows)
+    first_rows = Head(rows, width, reading, expected)
+    at = first_rows.header()
+    header, start = (None, first_rows.first_data_row()) if at is None else (rows[at], at + 1)
+    body = [row for row in rows[start:] if len(row.cells) == width and not row.is_comment(width)]
+    if header is None:
+        check_nothing_lost(rows[:start], rows[start:], width, source)
+    names = column_names(header, body, width, delimiter, source) if header else [""] * width
+    width = len(names)
+    while len(names) > 1 and not names[-1] and not any(row.cells[len(names) - 1] for row in body):
+        names.pop()
+    return Layout(
+        delimiter,
+        reading.decimal or _decimal_mark(body, delimiter, source),
+        _is_padded(header, body, delimiter),
+        tuple(names if header else (f"x{j + 1}" for j in range(len(names)))),
+        width,
+        header is None,
+        header.line + len(header.text.encode().splitlines()) if header else rows[min(start, len(rows) - 1)].line,
+        tuple(max(map(len, cells)) for cells in zip([""] * width, *(row.cells for row in body), strict=False)),
+    )
+
+
+def _leading_rows(head: str, delimiter: str) -> list[Record]:
+    """Enough rows to judge by, without the blank ones, and with their cells trimmed."""
+    rows: list[Record] = []
+    full = cells = 0
+    for row in records(head, delimiter, padded=True):
+        if not row.blank:
+            rows.append(row._replace(cells=[cell.strip() for cell in row.cells]))
+            full, cells = full + (not row.is_comment()), cells + len(row.cells)
+            if full >= 200 or (cells > 4000 and len({len(row.cells) for row in rows[-8:]}) == 1 and full >= 8):
+                break
+    return rows
+
+
+def _usual_width(rows: list[Record]) -> int:
+    votes: dict[int, float] = {}
+    for position, row in enumerate(row for row in rows if not row.is_comment()):
+        # Later rows count for a little more, because titles come first.
+        votes[len(row.cells)] = votes.get(len(row.cells), 0) + (position + 1) ** 0.5
+    return max(votes, key=votes.__getitem__, default=1)
+
+
+def _delimiter(head: str, reading: Reading) -> str:
+    """The one that cuts the most rows alike, and the most cells into numbers."""
+    merits: dict[str, float] = {}
+    # A comma can be both the decimal mark and the separator only if cells are quoted.
+    candidates = DELIMITERS[:-1] if reading.decimal == "," and '"' not in head else DELIMITERS
+    for delimiter in (*(d for d in candidates if d in head), SPACES):
+        if delimiter == SPACES and (set(merits) - {","} or not (" " in head or "\t" in head)):
+            break
+        rows = [row for row in _leading_rows(head, delimiter) if not row.is_comment()]
+        width = _usual_width(rows)
+        alike = [row for row in rows if len(row.cells) == width]
+        cells = [cell for row in alike[-20:] for cell in row.cells[:200]]
+        commas_are_decimal = all(is_number(cell) for cell in cells if "," in cell)
+        if width > 1 and (delimiter != SPACES or not merits or commas_are_decimal):
+            merits[delimiter] = len(alike) / len(rows) * (0.01 + sum(map(is_number, cells)) / len(cells))
+    return max(merits, key=merits.__getitem__, default=";" if reading.decimal == "," else ",")
+
+
+def _decimal_mark(body: list[Record], delimiter: str, source: str) -> str:
+    """A comma only on evidence that a thousands mark cannot explain."""
+    if delimiter != ";" and not any("," in cell for row in body for cell in row.cells):
+        return "."
+    votes = Counter[str]()
+    for cell in (cell for row in body for cell in row.cells if not AMBIGUOUS.fullmatch(cell)):
+        votes[","] += bool(COMMA_NUMBER.fullmatch(cell))
+        votes["."] += "." in cell and bool(NUMBER.fullmatch(cell))
+    if delimiter == ";" and not votes.total():
+        # Semicolons come from places where 1.234 beside 980 is a thousand and more.
+        for cells in zip(*(row.cells for row in body), strict=True):
+            dotted = [i for i, cell in enumerate(cells) if "." in cell and AMBIGUOUS.fullmatch(cell)]
+            if dotted and any(len(cell) == 3 and cell.isdigit() for cell in cells):
+                raise DataError(
+                    f"In '{cells[dotted[0]]}' the period may be a decimal mark or a thousands mark.",
+                    "If it is a decimal mark, use `decimal=.`; if it marks thousands, remove it.",
+                    place=Place(source, f"line {body[dotted[0]].line + 1}"),
+                )
+    return "," if votes[","] > votes["."] else "."
+
+
+def _is_padded(header: Record | None, body: list[Record], delimiter: str) -> bool:
+    """Whether spaces around cells are layout. Around names and numbers they can be nothing else."""
+    if delimiter == SPACES:
+        return False
+    for row in [*filter(None, [header]), *body[:5]]:
+        written = next(records(row.text, delimiter, padded=False)).cells
+        for cell, trimmed in zip_longest(written, row.cells, fillvalue=""):
+            if cell != trimmed and (row is header or is_number(trimmed) or cell.lstrip().startswith('"')):
+                return True
+    return False
