@@ -1,40 +1,48 @@
-"""The Python interface: the commands' own jobs, on pandas DataFrames."""
+"""The Python interface: the commands' own jobs, on pandas DataFrames, with the commands' options."""
 
 from __future__ import annotations
 
+import json
 import os
-import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Literal
 
-import numpy as np
 import pandas as pd
 
-from bayescli.errors import Notice
-from bayescli.fit.blend import Estimate, Kind
+from bayescli.fit.options import FitOptions
+from bayescli.frames import BayesWarning as BayesWarning
+from bayescli.frames import (
+    Columns,
+    CostMatrix,
+    Costs,
+    Path,
+    Priors,
+    as_name,
+    as_names,
+    as_path,
+    as_rule,
+    as_table,
+    job_context,
+    scores_frame,
+)
+from bayescli.jobs import boundary, classify, error_rate, inspect
 from bayescli.jobs import train as training
-from bayescli.jobs.classify import Scoring, parse_keep
-from bayescli.jobs.data.column_options import ColumnOptions
-from bayescli.jobs.data.preferences import read_preferences
-from bayescli.jobs.data.roles import Reason
+from bayescli.jobs.batch_checks import Gates
+from bayescli.jobs.columns.options import ColumnOptions
+from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.data.summariser import Summariser
-from bayescli.jobs.run.workers import Workers
+from bayescli.jobs.plots import PlotFile
+from bayescli.measure.cross_validation import parse_folds
 from bayescli.model import model as core
-from bayescli.model.prediction import Scorer
-from bayescli.names import Names, split_list
+from bayescli.model.training import Kind
+from bayescli.names import Names, listed
+from bayescli.render.data.boundary import boundary_document
+from bayescli.render.data.error_rate import error_document
+from bayescli.render.data.formats import as_json
+from bayescli.render.data.inspection import inspection_document
 from bayescli.storage.model_file import dump_model, load_model
 from bayescli.storage.output import write_file
-from bayescli.tables.options import Reading
-
-Path = str | os.PathLike[str]
-Columns = str | Iterable[str] | None
-Priors = str | Mapping[str, float] | None
-Costs = str | Mapping[tuple[str, str], float] | None
-CostMatrix = Path | pd.DataFrame | None
-
-
-class BayesWarning(UserWarning):
-    """What the command would print as a warning."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,9 +74,16 @@ class Model:
         *,
         keep: Columns = None,
         details: bool = False,
+        explain: int = 0,
+        canonical: bool = False,
         min_posterior: float | None = None,
         min_typicality: float | None = None,
         max_missing: float = 0.5,
+        max_shift: float | None = None,
+        max_undecided: float | None = None,
+        cv: str | int | None = None,
+        label: str | None = None,
+        groups: str | None = None,
         priors: Priors = None,
         costs: Costs = None,
         cost_matrix: CostMatrix = None,
@@ -76,20 +91,89 @@ class Model:
         exact_labels: bool = False,
         jobs: int | None = None,
     ) -> pd.DataFrame:
-        """The columns of `bayescli classify`, on the frame's own index. Decisions are class names, which are text."""
-        model = self._model.preferring(read_preferences(priors, costs, cost_matrix))
-        scorer, workers = Scorer(model, details, min_posterior, min_typicality), Workers(jobs)
-        scoring = Scoring(
-            scorer, Reading(na_values=split_list(na_values), exact_labels=exact_labels), parse_keep(keep), max_missing
+        """The columns of `bayescli classify`, on the frame's own index. Decisions are class names, which are text.
+
+        With priors="estimate", the priors that were used are in the result's attrs["priors"].
+        """
+        doubts = min_posterior, min_typicality, Gates(max_missing, max_shift, max_undecided)
+        folds = parse_folds(cv), as_name(label), as_name(groups)
+        options = classify.ClassifyOptions(
+            classify.parse_keep(keep), details, explain, canonical, *doubts, *folds, False
         )
-        blocks = [done.result for done in scoring.run([_checked(frame)], lambda _, scored: scored, workers)]
-        _warn(workers.notices)
-        carried = [pd.concat(parts).array for parts in zip(*(block.carried for block in blocks), strict=True)]
-        codes = np.concatenate([block.scores.decisions for block in blocks])
-        decisions = pd.array([*model.classes, None], dtype="str").take(codes)
-        numbers = workers.map(np.concatenate, zip(*(block.scores.numbers for block in blocks), strict=True))
-        columns = dict(zip(blocks[0].names, [*carried, decisions, *numbers], strict=True))
-        return pd.DataFrame(columns, index=frame.index, copy=False)
+        with job_context(na_values, exact_labels, jobs) as context:
+            sources, rule = [as_table(frame, context)], as_rule(priors, costs, cost_matrix)
+            model = classify.with_rule(self._model, rule, sources, context)
+            blocks = classify.Scoring(model, options).run(sources, lambda _, scored: scored, context)
+            scores = scores_frame(frame, [done.result for done in blocks], context.workers)
+        if rule.priors == "estimate":
+            scores.attrs["priors"] = dict(zip(model.classes, model.rule.priors.tolist(), strict=True))
+        return scores
+
+    def error_rate(
+        self,
+        frame: pd.DataFrame | None = None,
+        *,
+        cv: str | int | None = None,
+        label: str | None = None,
+        groups: str | None = None,
+        classes: Columns = None,
+        positive: str | None = None,
+        roc: bool = False,
+        calibration: bool = False,
+        max_error: float | None = None,
+        max_risk: float | None = None,
+        plot: Path | None = None,
+        title: str | None = None,
+        priors: Priors = None,
+        costs: Costs = None,
+        cost_matrix: CostMatrix = None,
+        na_values: Columns = None,
+        exact_labels: bool = False,
+        jobs: int | None = None,
+    ) -> dict[str, Any]:
+        """What `bayescli error-rate` writes as JSON."""
+        shown = as_names(classes, ()), as_name(positive), roc, calibration
+        rule, picture = as_rule(priors, costs, cost_matrix), PlotFile.asked(as_path(plot), title)
+        options = error_rate.ErrorOptions(
+            rule, cv, as_name(label), as_name(groups), *shown, max_error, max_risk, picture
+        )
+        with job_context(na_values, exact_labels, jobs) as context:
+            report = error_rate.error_rate(
+                self._model, [] if frame is None else [as_table(frame, context)], options, context
+            )
+            error_rate.check_gates(report, options, context.listener)
+        return _as_read_back(error_document(report))
+
+    def boundary(
+        self,
+        *,
+        classes: Columns = None,
+        axes: Columns = None,
+        data: pd.DataFrame | None = None,
+        label: str | None = None,
+        plot: Path | None = None,
+        title: str | None = None,
+        priors: Priors = None,
+        costs: Costs = None,
+        cost_matrix: CostMatrix = None,
+        na_values: Columns = None,
+        exact_labels: bool = False,
+    ) -> dict[str, Any]:
+        """What `bayescli boundary` writes as JSON."""
+        rule, picture = as_rule(priors, costs, cost_matrix), PlotFile.asked(as_path(plot), title)
+        with job_context(na_values, exact_labels) as context:
+            chosen, rows = (
+                (as_names(classes, ()), as_names(axes, self.features)),
+                None if data is None else as_table(data, context),
+            )
+            report = boundary.boundary(
+                self._model, boundary.BoundaryOptions(rule, *chosen, rows, as_name(label), picture), context
+            )
+        return _as_read_back(boundary_document(report))
+
+    def inspect(self) -> dict[str, Any]:
+        """What `bayescli inspect` writes as JSON."""
+        return _as_read_back(inspection_document(inspect.inspect(self._model)))
 
 
 def train(
@@ -100,10 +184,18 @@ def train(
     ignore: Columns = None,
     categorical: Columns = None,
     weights: str | None = None,
+    groups: str | None = None,
     covariance: Kind | None = None,
     pooling: float | None = None,
     shrinkage: float | None = None,
     mle: bool = False,
+    incomplete: Literal["use", "skip"] | None = None,
+    transform: Literal["auto", "none"] | None = None,
+    log: Columns = None,
+    components: int | str | None = None,
+    calibrate: bool | None = None,
+    select: int | str | None = None,
+    sample: int | None = None,
     priors: Priors = None,
     costs: Costs = None,
     cost_matrix: CostMatrix = None,
@@ -111,27 +203,20 @@ def train(
     exact_labels: bool = False,
     jobs: int | None = None,
 ) -> Model:
-    """Fit a model as `bayescli train` does, with the same options."""
-    if not all(name is None or np.isscalar(name) for name in (label, weights)):
-        raise TypeError("label and weights are the names of columns of the frame, not their values")
-    label, weights = (None if name is None else str(name) for name in (label, weights))
-    lists = (_columns(names, _checked(frame)) for names in (features, ignore, categorical))
-    summariser = Summariser(
-        ColumnOptions(label, next(lists), next(lists), next(lists), weights),
-        Reading(na_values=split_list(na_values), exact_labels=exact_labels),
-        Estimate.asked(covariance, pooling, shrinkage, mle),
-    )
-    workers = Workers(jobs)
-    trained = training.train([frame], summariser, read_preferences(priors, costs, cost_matrix), workers)
-    # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
-    flags = [
-        str(name) for name in frame.select_dtypes("bool").columns if trained.left_out.get(str(name)) == Reason.TEXT
-    ]
-    if flags:
-        fact = f"Left out the boolean columns {flags}."
-        workers.notify(Notice(fact, "Name them in `categorical` or `features` to use them.", warning=True))
-    _warn(workers.notices)
-    return Model(trained.model, trained.left_out)
+    """Fit a model as `bayescli train` does."""
+    with job_context(na_values, exact_labels, jobs) as context:
+        table = as_table(frame, context)
+        lists = [as_names(names, frame.columns) for names in (features, ignore, categorical, log)]
+        steps = incomplete, transform, lists[3], components, calibrate, select, sample, as_name(groups)
+        columns = ColumnOptions(as_name(label), lists[0], lists[1], lists[2], as_name(weights))
+        summariser = Summariser(columns, FitOptions.parse(covariance, pooling, shrinkage, mle, *steps))
+        trained = training.train([table], summariser, as_rule(priors, costs, cost_matrix), context)
+        # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
+        texts = [name for name, reason in trained.roles.left_out.items() if reason == Reason.TEXT]
+        if booleans := [name for name in texts if frame.dtypes.iloc[table.titles.index(name)].kind == "b"]:
+            remedy = "Name them in `categorical` or `features` to use them."
+            context.listener.warn(f"Left out the boolean columns {listed(booleans)}.", remedy)
+    return Model(trained.model, trained.roles.left_out)
 
 
 def load(path: Path) -> Model:
@@ -139,17 +224,7 @@ def load(path: Path) -> Model:
     return Model(load_model(os.fspath(path)), {})
 
 
-def _checked(frame: pd.DataFrame) -> pd.DataFrame:
-    if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"expected a pandas DataFrame, not {type(frame).__module__}.{type(frame).__name__}")
-    return frame
-
-
-def _columns(names: Columns, frame: pd.DataFrame) -> Names:
-    return split_list([names] if isinstance(names, str) and names in frame.columns else names)
-
-
-def _warn(notices: Iterable[Notice]) -> None:
-    for notice in notices:
-        if notice.warning:
-            warnings.warn(f"{notice.fact} {notice.remedy}".strip(), BayesWarning, stacklevel=3)
+def _as_read_back(document: dict[str, Any]) -> dict[str, Any]:
+    """Of plain lists, with None for a number that is not finite."""
+    plain: dict[str, Any] = json.loads(as_json(document))
+    return plain

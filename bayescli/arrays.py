@@ -44,3 +44,28 @@ def quotient(numerator: Array | float, denominator: Array | float, otherwise: fl
     """The ratio where the denominator is positive, and `otherwise` elsewhere."""
     defined = np.greater(denominator, 0)
     return np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
+
+
+def distinct_rows(table: NDArray[Any]) -> tuple[Indices, Indices]:
+    """The first row of each kind, and each row's kind. Several times as fast as `np.unique` along an axis."""
+    packed = np.ascontiguousarray(table)
+    _, first, kind = np.unique(packed.view(f"V{packed.shape[1] * packed.itemsize}").ravel(), True, True)
+    return first, kind
+
+
+def log_sum_exp(terms: Array) -> Array:
+    """Over the first axis, using up the terms."""
+    top = np.maximum(terms.max(axis=0), np.finfo(terms.dtype).min)
+    terms -= top
+    np.maximum(terms, -50, out=terms)  # no effect on the sum, and exp is slow where it underflows
+    total: Array = top + np.log(np.exp(terms, out=terms).sum(axis=0))
+    return total
+
+
+def sums_by(codes: Indices, values: Array | None, groups: int = 0) -> Array:
+    """The sum of each code's values, or else its count."""
+    return np.bincount(codes, values, groups).astype(float, copy=False)
+
+
+def any_in_row(mask: Mask) -> Mask:
+    return np.asarray(mask.any(axis=1))

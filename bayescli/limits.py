@@ -2,9 +2,12 @@
 
 from bayescli.errors import LimitError
 
+MAX_COLUMNS = 1_000_000
 MAX_FEATURES = 100_000
 MAX_FULL_FEATURES = 4_096
+MAX_LEVELS = 4_096
 MAX_CLASSES = 10_000
+MAX_DRAWN_CLASSES = 60
 MAX_MATRIX_BYTES = 2 << 30
 MAX_LINE_BYTES = 16 << 20
 MANY_CLASSES = 30  # above this, whatever is done for every pair of classes is too much

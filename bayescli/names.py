@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import csv
+import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, TypeVar
 
 from bayescli.errors import OptionError
 
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
     from bayescli.arrays import Indices
 
 Names = tuple[str, ...]
+Key = TypeVar("Key", bound=Hashable)
 
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?")
 _INVISIBLE = "\ufeff\u200b"
 
 
@@ -29,11 +31,11 @@ def one_line(name: str) -> str:
     return " ".join(map(str.strip, tidy(name).splitlines()))
 
 
-def union(*groups: Names) -> Names:
+def union(*groups: Iterable[Key]) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
-def positions(names: Iterable[str], among: Names) -> Indices:
+def positions(names: Iterable[Key], among: Iterable[Key]) -> Indices:
     """Where each name stands among the others, or −1."""
     import numpy as np  # `--help` needs this module, and should not wait for NumPy
 
@@ -73,7 +75,7 @@ def split_list(value: str | Iterable[object] | None) -> Names:
     return () if value is None else tuple(tidy(str(item)) for item in value)
 
 
-class Directory:
+class NameIndex:
     """Finds names among known ones, ignoring case and outer spaces unless that is ambiguous."""
 
     def __init__(self, known: Sequence[str]) -> None:
@@ -94,12 +96,45 @@ class Directory:
         return found[0]
 
 
+def _plain_spelling(name: str) -> str:
+    return re.sub(r"\.$|(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def _spelling_groups(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names that differ only in case, width, a final period or a final .0."""
+    groups = defaultdict(list)
+    for name in names:
+        groups[_plain_spelling(name)].append(name)
+    return groups
+
+
 def alike_spellings(rows: Mapping[str, float]) -> Iterator[tuple[str, str]]:
-    """The rarest and the commonest of names that differ only in case, width, a final period or a final .0."""
-    spellings = defaultdict(list)
-    for name in rows:
-        spellings[re.sub(r"\.$|(?<=\d)\.0$", "", unicodedata.normalize("NFKC", name).casefold())].append(name)
-    for names in spellings.values():
+    """The rarest and the commonest spelling of each name that is spelt in several ways."""
+    for names in _spelling_groups(rows).values():
         if len(names) > 1:
             rare, *_, common = sorted(names, key=rows.__getitem__)
             yield rare, common
+
+
+def spelt_as(names: Names, known: Names) -> Names:
+    """Each name as the known ones spell it, where that is clear: 1.0 is the class 1, and TRUE the level True."""
+    if set(names) <= set(known):
+        return names
+    groups = _spelling_groups(known)
+    alike = (groups.get(_plain_spelling(name), []) for name in names)
+    return tuple(group[0] if len(group) == 1 else name for name, group in zip(names, alike, strict=True))
+
+
+def parse_fraction(text: str) -> float:
+    """The value of "0.25" or "1/4"; NaN for anything else."""
+    numerator, slash, denominator = text.partition("/")
+    try:
+        value = float(numerator) / (float(denominator) if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def splits_at(sign: str, text: str) -> list[tuple[str, str]]:
+    """Every way to cut the text at the sign, which may also stand inside a name."""
+    return [(text[:i], text[i + 1 :]) for i, letter in enumerate(text) if letter == sign]

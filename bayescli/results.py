@@ -2,25 +2,44 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from bayescli.measure.observed import Observed
-from bayescli.model.model import Model
-from bayescli.names import Names
-from bayescli.theory.boundary import Boundary
-from bayescli.theory.canonical import Canonical
-from bayescli.theory.error_rates import Theoretical
-from bayescli.theory.regions import Region
-from bayescli.theory.two_classes import Roc, Separation
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from bayescli.arrays import Array
+    from bayescli.fit.summary import Roles
+    from bayescli.measure.observed import Focus, Observed
+    from bayescli.model.model import Model
+    from bayescli.model.prediction import Predictions
+    from bayescli.names import Names
+    from bayescli.tables.frame import Carried
+    from bayescli.theory.boundary import Boundary, Equation
+    from bayescli.theory.canonical import Canonical
+    from bayescli.theory.error_rates import Theoretical
+    from bayescli.theory.regions import Region
+    from bayescli.theory.significance import FTest, VariateTest
+    from bayescli.theory.two_classes import Roc, Separation
+    from bayescli.theory.view import View
 
 
 @dataclass(frozen=True, eq=False)
 class Trained:
     model: Model
     rows: int
-    label_guessed: bool
-    left_out: Mapping[str, str]  # why each column is no feature
+    roles: Roles
+    repeats: str | None  # how the folds kept rows together that repeat one another: groups, copies or runs
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """A block of the output of `classify`."""
+
+    names: Names  # of all its columns
+    kept: Sequence[int]  # the positions of the input's columns that come first
+    carried: Sequence[Carried]  # those columns, unless the caller has them
+    predictions: Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,23 +47,41 @@ class ErrorReport:
     model: Model
     theoretical: Theoretical
     pairs: list[Separation]
+    focus: Focus
     observed: Observed | None
-    roc: Roc | None
-    preferences_replaced: bool
+    roc: Roc | None  # the theoretical one
+    shows_roc: bool
+    shows_calibration: bool
+    rule_replaced: bool
     groups: str | None
 
 
 @dataclass(frozen=True, eq=False)
 class BoundaryReport:
     model: Model  # on the chosen axes
-    all_features: Names
+    whole: Model
     boundaries: list[Boundary]
-    regions: list[Region] | None
+    discriminants: list[Equation] | None
+    regions: list[Region] | None  # in the feature's own unit
+    view: View | None  # of the classes that are drawn
+
+
+@dataclass(frozen=True)
+class Distance:
+    classes: tuple[str, str]
+    mahalanobis: float  # under the mean of the two covariances
+    pooled_mahalanobis: float
 
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
     model: Model
-    distances: list[tuple[str, str, float]]
+    distances: list[Distance]
     canonical: Canonical
+    sample_deviations: Array | None
+    f: Array  # by feature, NaN where undefined
+    p_values: Array
+    f_to_remove: Array
+    wilks_test: FTest | None
+    variate_tests: list[VariateTest] | None
     box_p_value: float | None

@@ -6,13 +6,13 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import IO
+from typing import IO, Any
 
 from bayescli.errors import DataError, OptionError
-from bayescli.tables.options import STANDARD_STREAM, compression, display_name
+from bayescli.paths import STANDARD_STREAM, compression, display_name
 
 ENCODING_REMEDY = "Name its encoding, such as `encoding=cp1252` or `encoding=utf-16`."
 
@@ -21,14 +21,14 @@ class Input:
     """A file or standard input, decompressed by its extension. Every failure to read it is a `DataError`."""
 
     def __init__(self, path: str) -> None:
-        self.name = display_name(path)
+        self.path, self.name = path, display_name(path)
         if path == STANDARD_STREAM and (sys.stdin is None or sys.stdin.isatty()):
             raise OptionError("Standard input is a terminal, not a file. Pipe the input in, or name its file.")
         with self._faults():
             self.file: IO[bytes] = open(0 if path == STANDARD_STREAM else path, "rb", closefd=path != STANDARD_STREAM)  # noqa: SIM115
         widen_pipe(self.file)
         module = compression(path)
-        self._stream: IO[bytes] = import_module(module).open(self.file) if module else self.file
+        self._stream = _unpacked(self.file, module) if module else self.file
         self._text: tuple[IO[str], str] | None = None
         self._unread = io.BytesIO()
 
@@ -38,6 +38,10 @@ class Input:
 
     def unread(self, content: bytes) -> None:
         self._unread = io.BytesIO(content + self._unread.read())
+
+    def peek(self, size: int) -> bytes:
+        self.unread(start := self.read(size))
+        return start
 
     def read(self, size: int = -1) -> bytes:
         """At least that many bytes, unless the input ends."""
@@ -81,6 +85,44 @@ class Input:
         except Exception as error:  # each decompressor has a kind of its own
             reason = getattr(error, "strerror", None) or f"it is not the archive that its name says ({error})"
             raise DataError(f"{self.name} cannot be read: {reason}.") from None
+
+
+def _unpacked(file: IO[bytes], module: str) -> IO[bytes]:
+    codec = import_module(module)
+    if module == "bz2":
+        return io.BufferedReader(_JoinedStreams(file, codec.BZ2Decompressor))
+    if module == "lzma":
+        return io.BufferedReader(_JoinedStreams(file, codec.LZMADecompressor))
+    unpacked: IO[bytes] = codec.open(file)
+    return unpacked
+
+
+class _JoinedStreams(io.RawIOBase):
+    """Every stream of an archive. `bz2.open` and `lzma.open` stop in silence at a damaged later one, or at padding."""
+
+    def __init__(self, file: IO[bytes], decompressor: Callable[[], Any]) -> None:
+        self._file, self._new_decompressor, self._decompressor = file, decompressor, decompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            packed = b""
+            if self._decompressor.eof:
+                if not (packed := self._after_padding(self._decompressor.unused_data)):
+                    return 0
+                self._decompressor = self._new_decompressor()
+            elif self._decompressor.needs_input and not (packed := self._file.read(1 << 16)):
+                raise EOFError
+            if content := self._decompressor.decompress(packed, len(buffer)):
+                buffer[: len(content)] = content
+                return len(content)
+
+    def _after_padding(self, packed: bytes) -> bytes:
+        while not (rest := packed.lstrip(b"\0")) and (packed := self._file.read(1 << 16)):
+            pass
+        return rest
 
 
 def widen_pipe(file: IO[bytes]) -> None:

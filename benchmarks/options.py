@@ -9,15 +9,15 @@ PARSE_ONLY = """
 import sys
 from bayescli.cli import process
 process.prepare()
-from bayescli.tables.options import Reading
+from bayescli.tables.options import ReadOptions
 from bayescli.tables.opening import open_table
-from bayescli.tables.table import Wanted
+from bayescli.tables.table import Request
 from bayescli.jobs.data.stream import Task, stream
 from bayescli.jobs.run.workers import Workers
 process.prepare_for_data()
-table = open_table(sys.argv[1], Reading())
+table = open_table(sys.argv[1], ReadOptions())
 last = len(table.columns) - 1
-for _ in stream([Task(table, Wanted(range(last), [last]), lambda block: None)], Workers()):
+for _ in stream([Task(table, Request(range(last), [last]), lambda block: None)], Workers()):
     pass
 process.leave(0)
 """

@@ -14,8 +14,8 @@ import pytest
 from support import IRIS, LOANS, TEXTBOOK, write
 
 from bayescli.tables import opening as sources
-from bayescli.tables.options import Reading
-from bayescli.tables.table import Wanted
+from bayescli.tables.options import ReadOptions
+from bayescli.tables.table import Request
 from bayescli.tables.text import cutting
 
 TEXT = IRIS.read_text()
@@ -185,8 +185,8 @@ def random_table(random):
 def test_random_layouts_read_back_equal(seed, size, block_size, small_head):
     block_size(size)
     text, names, x, notes, lines = random_table(np.random.default_rng(seed))
-    table = sources.open_table(write("t.csv", text), Reading())
-    blocks = [part.read() for part in table.parts(Wanted(table.find(names), (), table.find(["note"])), 10**6)]
+    table = sources.open_table(write("t.csv", text), ReadOptions())
+    blocks = [part.read() for part in table.parts(Request(table.find(names), (), table.find(["note"])), 10**6)]
     assert (len(blocks) > 1) == (size < 1000)
     np.testing.assert_array_equal(np.concatenate([block.x for block in blocks]), x)
     assert [note for block in blocks for note in block.carried[0]] == notes

@@ -8,6 +8,7 @@ import typer
 
 import bayescli
 from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, messages, train
+from bayescli.cli.help import PlainCommand, PlainGroup
 from bayescli.cli.options import with_groups
 from bayescli.errors import BayesError, GateError, OptionError
 
@@ -40,6 +41,7 @@ def _top(
 def application(arguments: list[str]) -> typer.Typer:
     """Typer builds every option of every command before it looks at one, so give it only the command that is named."""
     app = typer.Typer(
+        cls=PlainGroup,
         callback=_top,
         no_args_is_help=True,
         context_settings={"help_option_names": ["-h", "--help"]},
@@ -47,16 +49,16 @@ def application(arguments: list[str]) -> typer.Typer:
     )
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         command, example = COMMANDS[name]
-        app.command(name, epilog=f"Example:\n\n{example}")(with_groups(command))
+        app.command(name, cls=PlainCommand, epilog=f"Example:\n\n{example}")(with_groups(command))
     return app
 
 
-def run(arguments: list[str] | None = None) -> int:
-    """The exit status."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+def run(given: list[str] | None = None) -> int:
+    """The exit status. On Windows, Typer expands wildcards only in arguments that it takes from the process."""
+    arguments = sys.argv[1:] if given is None else given
     try:
         command = typer.main.get_command(application(arguments))
-        return command.main(arguments, "bayescli", standalone_mode=False) or DONE
+        return command.main(given, "bayescli", standalone_mode=False) or DONE
     except BayesError as error:
         messages.say("error", error.fact, error.remedy)
         return (

@@ -1,108 +1,157 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from bayescli.cli import process
 from bayescli.cli.options import (
-    OUTPUT,
+    COMMON,
+    GATES,
+    MORE,
+    SCALE,
     Cluster,
     Format,
+    Groups,
+    Label,
     ModelPath,
     Output,
     Quiet,
-    ReadingFlags,
+    ReadFlags,
     RuleFlags,
     files,
     option,
 )
 from bayescli.cli.terminal import Terminal, goes_to_terminal, write_page
 from bayescli.errors import OptionError
-from bayescli.storage.output import check_files
+from bayescli.paths import PARQUET, extension
+from bayescli.storage.output import check_files, create_folder
 from bayescli.streams import check_present
-from bayescli.tables.options import PARQUET, extension
 
-EXAMPLE = "bayescli classify model.json new.csv --keep id -o scores.csv"
+if TYPE_CHECKING:
+    from bayescli.jobs.classify import Scoring
+    from bayescli.jobs.run.context import Context
+    from bayescli.jobs.score_files import ScoreFile
 
-ROWS, DOUBT = "Rows", "Doubtful rows"
+EXAMPLE = "bayescli classify model.json new.csv --keep id --explain 2 -o scores.csv"
 
 
 def classify(
     model: ModelPath,
     data: Annotated[list[str] | None, files("Tables to score; - is standard input.")] = None,
     *,
+    output: Output = None,
+    keep: Annotated[
+        str | None,
+        option(
+            COMMON,
+            "The input columns to copy: all, none or names. By default all but the numeric features.",
+            metavar="A,B",
+        ),
+    ] = None,
     point: Annotated[
         list[str] | None,
-        option(ROWS, "Score typed values: 5.1,3.5 or length=5.1,width=3.5. May be repeated.", metavar="VALUES"),
+        option(COMMON, "Score these values, as 5.1,3.5 or length=5.1,width=3.5. May be repeated.", metavar="VALUES"),
     ] = None,
-    keep: Annotated[
-        str | None, option(ROWS, "Columns to carry: all, none or names; else all but the features.", metavar="A,B")
-    ] = None,
-    details: Annotated[
-        bool, option(ROWS, "Add discriminants, risks, density, distance and typicality.", "--details")
-    ] = False,
-    min_posterior: Annotated[
-        float | None, option(DOUBT, "Leave a decision empty if its posterior is lower.", metavar="P")
-    ] = None,
-    min_typicality: Annotated[
-        float | None, option(DOUBT, "Leave it empty if the row is less typical of that class.", metavar="P")
-    ] = None,
-    max_missing: Annotated[
-        float, option(DOUBT, "From 1,000 rows up, fail if a feature is missing in a greater share (0.5).", metavar="F")
-    ] = 0.5,
-    output: Output = None,
-    output_dir: Annotated[
-        str | None, option(OUTPUT, "Write a file for each input, under its name.", metavar="DIR")
-    ] = None,
+    explain: Annotated[int, option(COMMON, "Add the N columns that speak most for each decision.", metavar="N")] = 0,
     format: Format = None,
-    verbatim: Annotated[
-        bool, option(OUTPUT, "Put no apostrophe before cells that look like formulas.", "--verbatim")
-    ] = False,
     quiet: Quiet = False,
     rule: RuleFlags,
-    flags: ReadingFlags,
+    max_missing: Annotated[
+        float, option(GATES, "From 1,000 rows up, fail if a column is missing in a greater share (0.5).", metavar="F")
+    ] = 0.5,
+    max_shift: Annotated[
+        float | None, option(GATES, "Fail if a column has drifted by more standard deviations.", metavar="S")
+    ] = None,
+    max_undecided: Annotated[
+        float | None, option(GATES, "Fail if a greater share is left undecided.", metavar="F")
+    ] = None,
+    min_posterior: Annotated[
+        float | None, option(MORE, "Leave a row undecided if the decision's posterior is lower.", metavar="P")
+    ] = None,
+    min_typicality: Annotated[
+        float | None, option(MORE, "Leave a row undecided if it is less typical of its class.", metavar="P")
+    ] = None,
+    details: Annotated[bool, option(MORE, "Add discriminants, risks, distances and typicality.", "--details")] = False,
+    canonical: Annotated[bool, option(MORE, "Add the canonical scores.", "--canonical")] = False,
+    cv: Annotated[
+        str | None, option(MORE, "Score each labelled row with a model fitted without it.", metavar="loo|K")
+    ] = None,
+    groups: Groups = None,
+    label: Label = None,
+    verbatim: Annotated[
+        bool, option(MORE, "Put no apostrophe before cells that look like formulas.", "--verbatim")
+    ] = False,
+    flags: ReadFlags,
+    output_dir: Annotated[
+        str | None, option(SCALE, "Write a file for each input, under its name.", metavar="DIR")
+    ] = None,
     cluster: Cluster = None,
 ) -> None:
-    """Give each row its posteriors and the decision of least expected loss."""
+    """Give each row its posteriors and the decision of least expected cost."""
     paths = data or []
     _check_usage(paths, point, output, output_dir, format, cluster)
+    if cv is not None and (point or cluster or rule.priors == "estimate"):
+        raise OptionError(
+            "Folds need all the labelled rows here.", "Use `cv` without `point`, `cluster` and `priors=estimate`."
+        )
 
+    from bayescli.jobs import classify as job
     from bayescli.jobs import score_files
-    from bayescli.jobs.classify import Scoring, parse_keep
-    from bayescli.jobs.data.points import PointTable
-    from bayescli.model.prediction import Scorer
+    from bayescli.jobs.batch_checks import Gates
+    from bayescli.jobs.data.points import point_table
+    from bayescli.measure.cross_validation import parse_folds
     from bayescli.storage.model_file import load_model
 
     process.prepare_for_data()
     inputs = [model, *paths, rule.cost_matrix]
     check_files(inputs, output)
-    loaded = load_model(model).preferring(rule.preferences(flags.encoding))
-    reading = flags.reading(paths, rule.cost_matrix)
-    scoring = Scoring(Scorer(loaded, details, min_posterior, min_typicality), reading, parse_keep(keep), max_missing)
-    sources = [PointTable(point, loaded, reading)] if point else paths
-
-    with Terminal(flags.jobs, quiet=quiet) as terminal:
+    added, doubts = (
+        (details, explain, canonical),
+        (min_posterior, min_typicality, Gates(max_missing, max_shift, max_undecided)),
+    )
+    options = job.ClassifyOptions(job.parse_keep(keep), *added, *doubts, parse_folds(cv), label, groups)
+    with Terminal(quiet=quiet) as terminal:
+        loaded, context = load_model(model), flags.context(paths, terminal, rule.cost_matrix)
+        sources = [point_table(point, loaded.schema.columns, context.reading)] if point else paths
+        scoring = job.Scoring(job.with_rule(loaded, rule.options(flags.encoding), sources, context), options)
         if output_dir is not None:
-            outputs = score_files.outputs_in(output_dir, paths, format, verbatim)
-            if not cluster:
-                check_present(paths)
-            score_files.create_folder(output_dir)
-            check_files(inputs, None, *(file.path for file in outputs.values()))
-            if cluster:
-                from bayescli.jobs.run.cluster import write_each_on_cluster
-
-                write_each_on_cluster(cluster, scoring, outputs, terminal)
-            else:
-                score_files.write_each(scoring, outputs, terminal)
+            _write_each(
+                scoring,
+                score_files.outputs_in(output_dir, paths, format, verbatim),
+                output_dir,
+                inputs,
+                context,
+                cluster,
+            )
         elif format == "table" or (format is None and goes_to_terminal(output) and not verbatim):
             from bayescli.render.text.predictions import Preview
 
-            if verbatim:
-                raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")
-            preview = Preview(loaded)
-            for done in scoring.run(sources, lambda _, scored: scored, terminal):
-                preview.add(done.result.names, done.result.carried, done.result.scores)
+            score_files.check_verbatim(verbatim, "table")
+            preview = Preview(scoring.model)
+            for done in scoring.run(sources, lambda _, scored: scored, context):
+                preview.add(done.result)
             terminal.clear()
             write_page(preview.page(), output)
         else:
-            score_files.write_scores(scoring, sources, score_files.ScoreFile.at(output, format, verbatim), terminal)
+            score_files.write_scores(scoring, sources, score_files.ScoreFile.at(output, format, verbatim), context)
+
+
+def _write_each(
+    scoring: "Scoring",
+    outputs: "dict[str, ScoreFile]",
+    folder: str,
+    inputs: list[str | None],
+    context: "Context",
+    cluster: str | None,
+) -> None:
+    from bayescli.jobs.run.cluster import write_each_on_cluster
+    from bayescli.jobs.score_files import write_each
+
+    if not cluster:
+        check_present(outputs)
+    create_folder(folder)
+    check_files(inputs, None, *(file.path for file in outputs.values()))
+    if cluster:
+        write_each_on_cluster(cluster, scoring, outputs, context)
+    else:
+        write_each(scoring, outputs, context)
 
 
 def _check_usage(

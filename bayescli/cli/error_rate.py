@@ -1,36 +1,29 @@
-import math
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
-from bayescli.cli import messages, process
+from bayescli.cli import process
 from bayescli.cli.options import (
-    SHOW,
+    COMMON,
+    GATES,
+    MORE,
     Classes,
     Format,
+    Groups,
     Label,
     ModelPath,
     Output,
     Plot,
     Quiet,
-    ReadingFlags,
+    ReadFlags,
     RuleFlags,
+    Title,
     files,
     option,
 )
-from bayescli.cli.terminal import Terminal, check_plot, report_format, write_data, write_page
-from bayescli.errors import OptionError
+from bayescli.cli.terminal import Terminal, report_format, write_data, write_page
 from bayescli.names import split_list
 from bayescli.storage.output import check_files
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from bayescli.results import ErrorReport
-
 EXAMPLE = "bayescli error-rate model.json loans.csv --cv 10 --max-error 0.2"
-
-MEASURING, GATES = "Measuring", "Gates"
 
 
 def error_rate(
@@ -38,100 +31,50 @@ def error_rate(
     data: Annotated[list[str] | None, files("Labelled tables to measure on; - is standard input.")] = None,
     *,
     cv: Annotated[
-        str | None, option(MEASURING, "Cross-validate on DATA: loo, or a number of folds.", metavar="loo|K")
+        str | None, option(COMMON, "Cross-validate on DATA: leave one out, or use K folds.", metavar="loo|K")
     ] = None,
-    groups: Annotated[
-        str | None, option(MEASURING, "Keep rows that share this column's value in one fold.", metavar="COL")
-    ] = None,
-    label: Label = None,
-    classes: Classes = None,
-    roc: Annotated[bool, option(SHOW, "The exact trade-off between the errors of two classes.", "--roc")] = False,
-    max_error: Annotated[float | None, option(GATES, "Exit with 3 if the error rate is higher.", metavar="E")] = None,
-    max_risk: Annotated[float | None, option(GATES, "Exit with 3 if the risk is higher.", metavar="R")] = None,
+    roc: Annotated[bool, option(COMMON, "Show the trade-off between missed cases and false alarms.", "--roc")] = False,
+    calibration: Annotated[bool, option(COMMON, "Show how often the posteriors came true.", "--calibration")] = False,
+    plot: Plot = None,
     output: Output = None,
     format: Format = None,
-    plot: Plot = None,
     quiet: Quiet = False,
     rule: RuleFlags,
-    flags: ReadingFlags,
+    max_error: Annotated[float | None, option(GATES, "Fail if the error rate is higher.", metavar="E")] = None,
+    max_risk: Annotated[
+        float | None, option(GATES, "Fail if the mean cost of a decision is higher.", metavar="R")
+    ] = None,
+    positive: Annotated[
+        str | None, option(MORE, "The class to be detected. By default the rarer.", metavar="CLASS")
+    ] = None,
+    classes: Classes = None,
+    groups: Groups = None,
+    title: Title = None,
+    label: Label = None,
+    flags: ReadFlags,
 ) -> None:
-    """Give the theoretical error table, and the measured error beside it."""
-    from bayescli.jobs import error_rate as evaluation
-    from bayescli.jobs.boundary import chosen_pair
+    """Measure how often the model errs on labelled rows, and give its theoretical error."""
+    from bayescli.jobs import error_rate as job
+    from bayescli.jobs.plots import PlotFile
     from bayescli.storage.model_file import load_model
 
-    paths = data or []
-    folds = _folds(cv)
-    _check_usage(paths, cv, groups, label, max_error, max_risk)
-    check_plot(plot)
+    paths, picture = data or [], PlotFile.asked(plot, title)
     check_files([model, *paths, rule.cost_matrix], output, plot)
-    chosen_format, reading = report_format(format, output), flags.reading(paths, rule.cost_matrix)
-    preferences = rule.preferences(flags.encoding)
-    loaded = load_model(model).preferring(preferences)
-    pair = chosen_pair(loaded, split_list(classes)) or ((0, 1) if len(loaded.classes) == 2 else None)
-    if roc and pair is None:
-        raise OptionError(
-            f"An ROC is for two classes, and the model has {len(loaded.classes)}.", "Choose two with `classes`."
-        )
-    if max_error is not None or max_risk is not None:
-        evaluation.check_gates_apply(loaded, bool(paths), preferences.given)
-
-    with Terminal(flags.jobs, quiet=quiet) as terminal:
-        observed = None
-        if paths:
-            from bayescli.jobs.data.labelled import LabelledData
-            from bayescli.jobs.measuring import cross_validated, tested
-
-            process.prepare_for_data()
-            rows = LabelledData(loaded, paths, reading, label, groups)
-            observed = tested(rows, terminal) if folds is None else cross_validated(rows, folds, terminal)
-        report = evaluation.error_report(loaded, pair, roc, observed, terminal, preferences.given, groups)
-        if plot:
-            terminal.plot(plot, _picture(report, pair))
+    chosen_format = report_format(format, output)
+    shown = split_list(classes), positive, roc, calibration
+    options = job.ErrorOptions(rule.options(flags.encoding), cv, label, groups, *shown, max_error, max_risk, picture)
+    if paths:
+        process.prepare_for_data()
+    with Terminal(quiet=quiet) as terminal:
+        context = flags.context(paths, terminal, rule.cost_matrix)
+        report = job.error_rate(load_model(model), paths, options, context)
 
     if chosen_format == "table":
         from bayescli.render.text.error_rate import error_page
 
-        write_page(error_page(report, messages.as_flags("Add `cv=10` for a fair figure.")), output)
+        write_page(error_page(report), output)
     else:
-        from bayescli.render.data.reports import error_document, error_rows
+        from bayescli.render.data.error_rate import error_document, error_rows
 
         write_data(chosen_format, output, report, error_document, error_rows)
-    evaluation.check_gates(report, max_error, max_risk, terminal)
-
-
-def _folds(cv: str | None) -> int | Literal["loo"] | None:
-    if cv is None or cv.lower() == "loo":
-        return None if cv is None else "loo"
-    if not cv.isdecimal() or int(cv) < 2:
-        raise OptionError(f"Cannot make '{cv}' folds.", "Give `cv` loo, or a whole number from 2 up.")
-    return int(cv)
-
-
-def _check_usage(
-    paths: list[str],
-    cv: str | None,
-    groups: str | None,
-    label: str | None,
-    max_error: float | None,
-    max_risk: float | None,
-) -> None:
-    if not paths and (cv is not None or label is not None):
-        raise OptionError("There are no rows to measure on.", f"Give `{'cv' if cv else 'label'}` a labelled table.")
-    if groups is not None and cv is None:
-        raise OptionError("Groups only shape the folds.", "Use `groups` with `cv`.")
-    if max_error is not None and not 0 <= max_error <= 1:
-        raise OptionError(f"No error rate is {max_error:g}.", "Give `max_error` a share from 0 to 1, such as 0.05.")
-    if max_risk is not None and math.isnan(max_risk):
-        raise OptionError("No risk can be compared with nan.", "Give `max_risk` a number.")
-
-
-def _picture(report: "ErrorReport", pair: tuple[int, int] | None) -> "Callable[[Axes], None]":
-    from bayescli.render.plots import errors as error_plots
-    from bayescli.theory.two_classes import TwoClasses
-
-    if pair is None:
-        return partial(error_plots.draw_confusion, report)
-    two = TwoClasses(report.model, *pair)
-    # Identical classes have no score to spread out, and their ROC says so.
-    return partial(error_plots.draw_roc if report.roc or not two.under_a.deviation else error_plots.draw_scores, two)
+    job.check_gates(report, options, terminal)

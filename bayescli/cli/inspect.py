@@ -6,17 +6,17 @@ EXAMPLE = "bayescli inspect model.json"
 
 
 def inspect(model: ModelPath, *, output: Output = None, format: Format = None, quiet: Quiet = False) -> None:
-    """Show a model's classes, distances, canonical variates, leading features and tests."""
-    from bayescli.jobs.boundary import inspection
+    """Give the classical report: means, distances, canonical variates and tests."""
+    from bayescli.jobs import inspect as job
     from bayescli.storage.model_file import load_model
 
     check_files([model], output)
-    chosen_format, found = report_format(format, output), inspection(load_model(model))
+    chosen_format, found = report_format(format, output), job.inspect(load_model(model))
     if chosen_format == "table":
         from bayescli.render.text.inspection import inspection_page
 
         write_page(inspection_page(found), output)
     else:
-        from bayescli.render.data.reports import inspection_document, inspection_rows
+        from bayescli.render.data.inspection import inspection_document, inspection_rows
 
         write_data(chosen_format, output, found, inspection_document, inspection_rows)

@@ -19,13 +19,16 @@ def prepare() -> None:
     gc.disable()  # imports make many objects and no garbage
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ.setdefault(variable, "1")  # the worker threads fill the cores already
+    os.environ.pop("MPLBACKEND", None)  # a notebook names one that may not be installed here, and files need none
     if sys.stdout is None or not sys.stdout.isatty():
         os.environ["_TYPER_FORCE_DISABLE_TERMINAL"] = "1"  # or Typer colours piped help wherever GITHUB_ACTIONS is set
     catch_signals()
 
 
 def prepare_for_data() -> None:
-    """Call once the libraries that a job needs are imported."""
+    """Call once the rest of a job is imported."""
+    import polars  # noqa: F401
+
     gc.freeze()
     gc.enable()
     catch_signals()  # importing Polars makes an interrupted read start again, so that Ctrl-C would hang
@@ -44,7 +47,7 @@ def catch_signals() -> None:
     def stop(number: int, _: FrameType | None) -> NoReturn:
         raise Stopped(number)
 
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+    for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, stop)
 
@@ -60,6 +63,7 @@ def leave(status: int) -> NoReturn:
 def die_of(stop: Stopped) -> NoReturn:
     """Of the signal itself, so that a shell loop or make stops too."""
     (number,) = stop.args
-    signal.signal(number, signal.SIG_DFL)
-    signal.raise_signal(number)
+    if sys.platform != "win32":  # where that would exit with 3, which means a failed gate
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
     leave(128 + number)

@@ -11,24 +11,22 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bayescli.cli import messages
 from bayescli.errors import Notice, OptionError
-from bayescli.jobs.run.workers import Workers
+from bayescli.jobs.run.listener import Listener
+from bayescli.paths import PLOT_FORMATS, STANDARD_STREAM, extension
 from bayescli.render.escaping import shown
 from bayescli.storage.output import write_file
-from bayescli.tables.options import STANDARD_STREAM, extension
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from rich.console import RenderableType
     from rich.progress import Progress
 
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.7
-PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 @dataclass
-class Terminal(Workers):
+class Terminal(Listener):
     quiet: bool = False
     _started: float = field(default_factory=time.monotonic)
     _bar: Progress | None = None
@@ -49,7 +47,7 @@ class Terminal(Workers):
             self.clear()
             messages.say("warning" if notice.warning else "note", notice.fact, notice.remedy)
 
-    def advance(self, source: str, rows: int, share: float | None) -> None:
+    def progress(self, activity: str, share: float | None = None) -> None:
         if self.quiet or time.monotonic() - self._started < PATIENCE_SECONDS or not is_terminal(sys.stderr):
             return
         if self._bar is None:
@@ -67,28 +65,15 @@ class Terminal(Workers):
             )
             self._bar.add_task("", total=None)
             self._bar.start()
-        description = shown(source) + (f", {rows:,} rows" if rows else "")
-        self._bar.update(
-            self._bar.task_ids[0],
-            description=description,
-            total=None if share is None else 1,
-            completed=min(share or 0, 0.999),
-        )
+        total, completed = None if share is None else 1, min(share or 0, 0.999)
+        self._bar.tasks[0].total = total
+        self._bar.update(self._bar.task_ids[0], description=shown(activity), completed=completed)
 
     def report(self, page: Iterable[RenderableType]) -> None:
         """A report that goes beside the result, on standard error."""
         from bayescli.render.text.page import typeset
 
         messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
-
-    def plot(self, path: str, draw: Callable[[Axes], None]) -> None:
-        from bayescli.render.plots.canvas import plotted
-
-        content, lacking = plotted(draw, extension(path)[1:])
-        write_file(path, content)
-        if lacking:
-            fact = f"The font lacks some letters of the names in {path}. An SVG plot leaves them to the viewer's fonts."
-            self.notify(Notice(fact, warning=True))
 
 
 def is_terminal(stream: Any) -> bool:
@@ -105,11 +90,6 @@ def report_format(chosen: str | None, output: str | None) -> str:
             f"A report cannot be written as {output}.", "It is a table, CSV or JSON; `plot` draws pictures."
         )
     return chosen or {".csv": "csv", ".json": "json"}.get(extension(output or ""), "table")
-
-
-def check_plot(path: str | None) -> None:
-    if path is not None and not path.lower().endswith(PLOT_FORMATS):
-        raise OptionError(f"Cannot tell a picture format from the name {path}.", "End `plot` in .png, .svg or .pdf.")
 
 
 def write_page(page: Iterable[RenderableType], output: str | None) -> None:

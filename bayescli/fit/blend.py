@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal, get_args
 
 import numpy as np
 
-from bayescli.arrays import Array, quotient
-from bayescli.errors import DataError, OptionError, SingularError
-from bayescli.fit.moments import Detail, Moments
-from bayescli.limits import check_size
-from bayescli.model.covariance import SINGULAR, Covariance, Gaussian, correlation_of, is_singular, variances_of
-from bayescli.model.densities import Densities
-from bayescli.names import counted, listed
-
-Kind = Literal["auto", "full", "shared", "diagonal"]
-
-AUTO_FULL_FEATURES = 500
+from bayescli.arrays import Array, Indices, quotient
+from bayescli.errors import DataError, SingularError
+from bayescli.fit.moments import Form, Moments
+from bayescli.fit.principal_axes import PrincipalAxes
+from bayescli.model.covariance import SINGULAR, Covariance, correlation_of, is_singular, variances_of
+from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussians
+from bayescli.names import counted
 
 
 @dataclass(frozen=True)
@@ -27,108 +23,72 @@ class Blend:
     shrinkage: float = 0.0  # G
     diagonal: bool = False
     mle: bool = False
+    factored: bool = False  # a shared covariance, as a diagonal plus its principal axes
 
     @property
-    def name(self) -> str:
-        if self.shrinkage == 0 and self.pooling == 0:
-            return "diagonal" if self.diagonal else "full"
-        return "shared" if (self.pooling, self.shrinkage, self.diagonal) == (1, 0, False) else "blend"
+    def is_textbook(self) -> bool:
+        return self.shrinkage == 0 and (self.pooling == 0 or (self.pooling == 1 and not self.diagonal))
+
+    @property
+    def form(self) -> Form:
+        """The least that it needs of the moments."""
+        if self.diagonal or self.shrinkage == 1:
+            return "diagonal"
+        return "residuals" if self.factored else "pooled" if self.pooling == 1 else "full"
 
     def row_unit(self, moments: Moments) -> float:
         """The weight that counts as one row: 1, unless the weights are too small to be frequencies."""
         return min(1.0, moments.total / moments.total_rows) if self.mle else 1.0
 
     def coefficients(
-        self, moments: Moments, k: int, left: Array | float = 0.0, own: bool = False
+        self, moments: Moments, k: int | Indices, removed: Array | float = 0.0, from_own_class: bool = False
     ) -> tuple[Array, Array]:
-        """a and b in (1−w_k)·S_k + w_k·S = a·W_k + b·W, once a row of weight `left` is out (of class k, if `own`)."""
-        classes, n_k = len(moments.classes), moments.weight[k] - own * left
+        """a and b in (1−w_k)·S_k + w_k·S = a·W_k + b·W, once a row of the `removed` weight is left out."""
+        classes, unit = len(moments.classes), self.row_unit(moments)
+        n_k, rows_k = moments.weight[k] - from_own_class * removed, moments.rows[k] - from_own_class
         class_divisor = n_k - (0 if self.mle else 1)
-        pooled_divisor = moments.total - left - (0 if self.mle else classes)
-        unit = self.row_unit(moments)
-        freedom = np.maximum(n_k / unit - 1, 0)
-        pull = self.pooling * max(moments.total / unit - classes, 0) / classes
-        w_k = quotient(pull, (1 - self.pooling) * freedom + pull, otherwise=self.pooling)
-        lone = (class_divisor <= 0) | ((moments.rows[k] - own <= 1) & (freedom == 0))
-        w_k = np.where(lone, 1, w_k)
+        pooled_divisor = moments.total - removed - (0 if self.mle else classes)
+
+        # w_k = L·v / ((1−L)(n_k−1) + L·v), where v is the degrees of freedom of an average class.
+        own_freedom = np.maximum(n_k / unit - 1, 0)
+        v = max(moments.total / unit - classes, 0) / classes
+        w_k = quotient(self.pooling * v, (1 - self.pooling) * own_freedom + self.pooling * v, otherwise=self.pooling)
+
+        has_no_spread = (class_divisor <= 0) | ((rows_k <= 1) & (own_freedom == 0))
+        w_k = np.where(has_no_spread, 1, w_k)
         return quotient(1 - w_k, class_divisor), quotient(w_k, pooled_divisor)
 
-    def densities(self, moments: Moments) -> Densities:
-        check_divisors(moments, self)
-        if self.diagonal or self.shrinkage == 1:
-            moments = moments.reduced("diagonal")
+    def unshrunk(self, moments: Moments) -> Array:
+        """(1−w_k)·S_k + w_k·S for each class or, if they share it, just once."""
+        a, b = self.coefficients(moments, np.arange(1 if self.pooling == 1 else len(moments.classes)))
+        pooled = np.multiply.outer(b, moments.pooled)
+        return pooled if self.pooling == 1 else pooled + (a * moments.scatter.T).T
+
+    def gaussians(self, moments: Moments) -> Gaussians:
+        covariances = self._covariances(moments.reduced("diagonal") if self.form == "diagonal" else moments)
+        return Gaussians(Gaussian(mean, covariances[k % len(covariances)]) for k, mean in enumerate(moments.mean))
+
+    def _covariances(self, moments: Moments) -> list[Covariance]:
         target = shrinkage_target(moments, self)
-        common = self._covariance(moments, 0, target) if self.pooling == 1 or self.shrinkage == 1 else None
-        return Densities(
-            [Gaussian(mean, common or self._covariance(moments, k, target)) for k, mean in enumerate(moments.mean)]
-        )
+        if self.shrinkage == 1:
+            return [Covariance.of(target)]
+        if self.factored:
+            return [self.principal_axes(moments).covariance(self.shrinkage)]
+        shrunk = (1 - self.shrinkage) * self.unshrunk(moments)
+        shrunk += self.shrinkage * (target if shrunk.ndim == 2 else np.diag(target))
+        return [self._factorised(moments, k, values) for k, values in enumerate(shrunk)]
 
-    def _covariance(self, moments: Moments, k: int, target: Array) -> Covariance:
-        a, b = self.coefficients(moments, k)
-        values = (1 - self.shrinkage) * mixed_scatter(moments, k, float(a), float(b))
-        values += self.shrinkage * (target if values.ndim == 1 else np.diag(target))
-        if self.shrinkage == 0 and self.pooling == 0 and moments.weight[k] <= 1 and moments.rows[k] == 1:
-            raise SingularError(f"The class '{moments.classes[k]}' has one row, so it has no covariance.", _USE_AUTO)
+    def principal_axes(self, moments: Moments) -> PrincipalAxes:
+        _, per_scatter = self.coefficients(moments, 0)
+        return PrincipalAxes.of(moments, float(per_scatter), shrinkage_target(moments, self))
+
+    def _factorised(self, moments: Moments, k: int, values: Array) -> Covariance:
+        is_lone = self.pooling == self.shrinkage == 0 and moments.weight[k] <= 1 and moments.rows[k] == 1
         with suppress(np.linalg.LinAlgError):
-            if self.shrinkage >= 1e-7 or not is_singular(values):
+            if self.shrinkage >= 1e-7 or not (is_lone or is_singular(values)):
                 return Covariance.of(values)
-        raise _singular(moments, None if self.pooling == 1 else k, values)
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """What the user asked for."""
-
-    covariance: Kind = "auto"
-    pooling: float | None = None
-    shrinkage: float | None = None
-    mle: bool = False
-
-    @classmethod
-    def asked(cls, covariance: Kind | None, pooling: float | None, shrinkage: float | None, mle: bool) -> Estimate:
-        blended = pooling is not None or shrinkage is not None
-        covariance = covariance or ("full" if blended else "auto")
-        if covariance not in get_args(Kind):
-            raise OptionError(f"Unknown covariance '{covariance}'; choose from {listed(get_args(Kind))}.")
-        if any(value is not None and not 0 <= value <= 1 for value in (pooling, shrinkage)):
-            raise OptionError("A blend is out of range.", "Give `pooling` and `shrinkage` values from 0 to 1.")
-        if covariance == "auto" and blended:
-            raise OptionError("The default chooses its own blend.", "Drop `covariance`, or `pooling` and `shrinkage`.")
-        if covariance == "shared" and pooling is not None:
-            raise OptionError("A shared covariance is wholly pooled already.", "Drop `covariance` or `pooling`.")
-        return cls(covariance, pooling, shrinkage, mle)
-
-    @property
-    def blend(self) -> Blend | None:
-        """None if it is to be tuned."""
-        if self.covariance == "auto":
-            return None
-        pooling = 1.0 if self.covariance == "shared" else self.pooling or 0.0
-        return Blend(pooling, self.shrinkage or 0.0, self.covariance == "diagonal", self.mle)
-
-    def detail(self, classes: int, features: int, varying: int = 0) -> Detail:
-        """How much of the scatter this estimate needs, when at least so many features are `varying`.
-
-        Refuses a size past the limits.
-        """
-        if self.covariance == "auto" and features > AUTO_FULL_FEATURES:
-            check_size(classes, features)
-            # Constant columns are dropped at the end, which may yet leave few enough for whole matrices.
-            return "full" if varying <= AUTO_FULL_FEATURES and classes * features**2 <= 1 << 25 else "diagonal"
-        if self.covariance == "diagonal":
-            check_size(classes, features)
-            return "diagonal"
-        if self.covariance == "shared" or self.pooling == 1:
-            check_size(classes, features, matrices=1)
-            # Only Box's M needs each class's matrix, so keep them while they are small.
-            return "full" if classes * features**2 <= 1 << 22 else "pooled"
-        check_size(classes, features, matrices=max(classes, 1))
-        return "full"
-
-
-def mixed_scatter(moments: Moments, k: int, a: float, b: float) -> Array:
-    """a·W_k + b·W"""
-    return b * moments.pooled if a == 0 else a * moments.scatter[k] + b * moments.pooled
+        cause = why_singular(moments, None if self.pooling == 1 else k, values)
+        raise SingularError(f"The covariance is singular: {cause}.", "Use `covariance=auto`, which learns such data.")
 
 
 def shrinkage_target(moments: Moments, blend: Blend) -> Array:
@@ -158,21 +118,19 @@ def check_divisors(moments: Moments, blend: Blend) -> None:
         )
 
 
-_USE_AUTO = "Use `covariance=auto`, which learns such data."
-
-
-def _singular(moments: Moments, k: int | None, values: Array) -> SingularError:
-    """Say why the covariance of class k, or the shared one, has no inverse."""
+def why_singular(moments: Moments, k: int | None, values: Array) -> str:
+    """Why the covariance of class k, or the shared one, has no inverse."""
+    if k is not None and moments.rows[k] == 1:
+        return f"the class '{moments.classes[k]}' has one row"
     within = "every class" if k is None else f"the class '{moments.classes[k]}'"
     flat = variances_of(values) <= 0
-    features = np.array(moments.features, object)
     if flat.any():
-        cause = f"{listed(features[flat])} {'is' if flat.sum() == 1 else 'are'} constant within {within}"
+        cause = f"{moments.names(flat)} {'is' if flat.sum() == 1 else 'are'} constant within {within}"
     else:
         eigenvalues, vectors = np.linalg.eigh(correlation_of(values))
         involvement = (vectors[:, eigenvalues <= max(SINGULAR, eigenvalues[0])] ** 2).sum(axis=1)
-        cause = f"{listed(features[involvement > 1e-4 * involvement.max()])} are collinear within {within}"
+        cause = f"{moments.names(involvement > 1e-4 * involvement.max())} are collinear within {within}"
         rows = moments.total_rows if k is None else int(moments.rows[k])
-        if rows - (len(moments.classes) if k is None else 1) < len(features):
-            cause += f", as {counted(rows, 'row')} cannot span {counted(len(features), 'feature')}"
-    return SingularError(f"The covariance is singular: {cause}.", _USE_AUTO)
+        if rows - (len(moments.classes) if k is None else 1) < len(values):
+            cause += f", as {counted(rows, 'row')} cannot span {counted(len(values), 'feature')}"
+    return cause

@@ -13,78 +13,80 @@ import numpy as np
 from bayescli.arrays import Array, Indices, Mask, members, quotient, slices
 from bayescli.errors import DataError
 from bayescli.model.covariance import variances_of
+from bayescli.model.dataset import Dataset
+from bayescli.model.schema import Features
 from bayescli.names import Names, listed, positions, union
 
-Detail = Literal["full", "pooled", "diagonal"]
-"""Which scatters are whole matrices: every class's, only their sum, or none."""
+Form = Literal["diagonal", "residuals", "pooled", "full"]
+"""What is kept of the correlations: nothing, the centred rows, the pooled scatter, or each class's scatter."""
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
-    """Labelled rows without holes."""
+class Design:
+    """Labelled rows as a matrix of features."""
 
     classes: Names
-    features: Names
+    features: Features
     x: Array  # (rows, features)
     label: Indices
     weight: Array | None = None
+
+    @classmethod
+    def of(cls, rows: Dataset) -> Design:
+        return cls(rows.classes, rows.schema.features, rows.matrix(), rows.label, rows.weight)
 
     @property
     def weights(self) -> Array:
         return np.ones(len(self.x)) if self.weight is None else self.weight
 
-    def take(self, rows: Indices | Mask | slice) -> Rows:
+    def take(self, rows: Indices | Mask | slice) -> Design:
         weight = None if self.weight is None else self.weight[rows]
-        return replace(self, x=self.x[rows], label=self.label[rows], weight=weight)
+        return Design(self.classes, self.features, self.x[rows], self.label[rows], weight)
 
-    def aligned(self, classes: Names, features: Names) -> Rows:
-        """The same rows under other names; a new feature, being an indicator not yet met, is 0."""
-        x = self.x if features == self.features else _gather(self.x, 1, positions(features, self.features))
-        return Rows(classes, features, x, positions(self.classes, classes)[self.label], self.weight)
-
-    @staticmethod
-    def joined(parts: list[Rows]) -> Rows:
-        classes, features = union(*(part.classes for part in parts)), union(*(part.features for part in parts))
-        parts = [part.aligned(classes, features) for part in parts]
-        weighted = any(part.weight is not None for part in parts)
-        return Rows(
-            classes,
-            features,
-            np.concatenate([part.x for part in parts]),
-            np.concatenate([part.label for part in parts]),
-            np.concatenate([part.weights for part in parts]) if weighted else None,
-        )
+    def keeping(self, features: Indices) -> Design:
+        return replace(self, features=tuple(self.features[j] for j in features), x=self.x[:, features])
 
 
 @dataclass(frozen=True, eq=False)
 class Moments:
     classes: Names
-    features: Names
+    features: Features
     rows: Indices  # (K,)
     weight: Array  # (K,) n_k
     mean: Array  # (K, d)
     scatter: Array  # (K, d, d) or (K, d): W_k = Σ w (x − μ_k)(x − μ_k)′
     pooled: Array  # (d, d) or (d,): W = Σ W_k
+    residuals: Array | None = None  # (rows, d): Z with Z′Z = W, which is smaller than W where the rows are few
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
-    def of(cls, rows: Rows, detail: Detail) -> Moments:
+    def of(cls, rows: Design, form: Form) -> Moments:
+        """Of complete rows."""
         classes, d = len(rows.classes), len(rows.features)
         weight, mean = np.zeros(classes), np.zeros((classes, d))
-        scatter = np.zeros((classes, d, d) if detail == "full" else (classes, d))
-        pooled = np.zeros(d if detail == "diagonal" else (d, d))
+        scatter = np.zeros((classes, d, d) if form == "full" else (classes, d))
         groups = members(rows.label, classes)
-        for k, (z, weights) in enumerate(_by_class(rows, groups)):
+        ordered = _as_columns(rows.x, np.concatenate([*groups, np.empty(0, int)]))
+        for k, z in enumerate(_by_class(ordered, groups)):
             if len(groups[k]):
-                weight[k], mean[k] = _centre(z, weights)
-                square = np.einsum("dn,dn->d", z, z) if detail == "diagonal" else z @ z.T
-                scatter[k] = square if detail == "full" else variances_of(square)
-                pooled += square
-        return cls(rows.classes, rows.features, np.array(list(map(len, groups)), int), weight, mean, scatter, pooled)
+                weight[k], mean[k] = _centre(z, None if rows.weight is None else rows.weight[groups[k]])
+                scatter[k] = z @ z.T if form == "full" else np.einsum("dn,dn->d", z, z)
+        pooled = ordered @ ordered.T if form == "pooled" else scatter.sum(axis=0)
+        sizes, residuals = np.array(list(map(len, groups)), int), ordered.T if form == "residuals" else None
+        return cls(rows.classes, rows.features, sizes, weight, mean, scatter, pooled, residuals)
 
     @property
-    def detail(self) -> Detail:
-        return "full" if self.scatter.ndim == 3 else "pooled" if self.pooled.ndim == 2 else "diagonal"
+    def form(self) -> Form:
+        if self.pooled.ndim == 2:
+            return "full" if self.scatter.ndim == 3 else "pooled"
+        return "diagonal" if self.residuals is None else "residuals"
+
+    def serves(self, form: Form) -> bool:
+        order = ("diagonal", "residuals", "pooled", "full")
+        return order.index(self.form) >= order.index(form)
+
+    def names(self, features: Mask) -> str:
+        return listed(self.features[j].name for j in np.flatnonzero(features))
 
     @cached_property
     def total(self) -> float:
@@ -117,47 +119,58 @@ class Moments:
         scatter = self.total_scatter
         extreme = ~((scatter < 1e290) & ((scatter > 1e-280) | self.constant))
         if extreme.any():
-            names = listed(self.features[j] for j in np.flatnonzero(extreme))
+            names = self.names(extreme)
             raise DataError(f"The values in {names} are too large or too small to be squared.", "Change their unit.")
 
-    def reduced(self, detail: Detail) -> Moments:
-        """No more than that detail."""
-        scatter = self.scatter if detail == "full" else self._class_diagonals
-        return replace(self, scatter=scatter, pooled=variances_of(self.pooled) if detail == "diagonal" else self.pooled)
+    def reduced(self, form: Form) -> Moments:
+        """With no more than that form keeps."""
+        scatter = self.scatter if form == "full" else self.class_diagonals
+        pooled = variances_of(self.pooled) if form == "diagonal" else self.pooled
+        return replace(self, scatter=scatter, pooled=pooled, residuals=None if form == "diagonal" else self.residuals)
 
     @property
-    def _class_diagonals(self) -> Array:
+    def class_diagonals(self) -> Array:
         return self.scatter if self.scatter.ndim == 2 else self.scatter.diagonal(axis1=1, axis2=2)
 
-    def aligned(self, classes: Names, features: Names) -> Moments:
-        """The same moments under other names; a new class is empty and a new feature is 0."""
-        if (classes, features) == (self.classes, self.features):
-            return self
-        k, j = positions(classes, self.classes), positions(features, self.features)
+    def pooled_row(self, j: int) -> Array:
+        if self.residuals is None:
+            return np.asarray(self.pooled[j])
+        row: Array = self.residuals[:, j] @ self.residuals
+        row[j] = self.pooled[j]
+        return row
 
-        def by_feature(values: Array, first_axis: int) -> Array:
-            for axis in range(first_axis, values.ndim if features != self.features else 0):
-                values = _gather(values, axis, j)
-            return values
+    def aligned(self, classes: Names, features: Features) -> Moments:
+        """The same moments under other names; a new class is empty, and a new feature (an indicator) is 0."""
+        moments = self
+        if classes != self.classes:
+            moments = self.among(positions(classes, self.classes), classes)
+        if features != self.features:
+            places = positions(features, self.features)
+            mean, scatter = (_gather(v, places, range(1, v.ndim)) for v in (moments.mean, moments.scatter))
+            pooled = _gather(self.pooled, places, range(self.pooled.ndim))
+            residuals = None if self.residuals is None else _gather(self.residuals, places, range(1, 2))
+            moments = replace(
+                moments, features=features, mean=mean, scatter=scatter, pooled=pooled, residuals=residuals
+            )
+        return moments
 
+    def among(self, places: Indices, classes: Names) -> Moments:
+        """The pooled scatter stays, so only empty classes may go."""
         rows, weight, mean, scatter = (
-            _gather(v, 0, k) for v in (self.rows * 1.0, self.weight, self.mean, self.scatter)
+            _gather(v, places, range(1)) for v in (self.rows * 1.0, self.weight, self.mean, self.scatter)
         )
-        mean, scatter, pooled = by_feature(mean, 1), by_feature(scatter, 1), by_feature(self.pooled, 0)
-        return Moments(classes, features, rows.astype(int), weight, mean, scatter, pooled)
+        return replace(self, classes=classes, rows=rows.astype(int), weight=weight, mean=mean, scatter=scatter)
 
     def __add__(self, other: Moments) -> Moments:
         classes, features = union(self.classes, other.classes), union(self.features, other.features)
-        a, b = self.reduced(other.detail), other.reduced(self.detail)
+        a, b = self.reduced(other.form), other.reduced(self.form)
         return a.aligned(classes, features)._combined(b.aligned(classes, features), 1)
 
-    def minus(self, part: Moments) -> Moments | None:
+    def minus(self, part: Design) -> Moments | None:
         """These moments without some of their rows; None if cancellation would cost a variance six digits."""
-        rest = self._combined(part.reduced(self.detail).aligned(self.classes, self.features), -1)
-        accurate = (rest.weight > 1e-6 * self.weight).all() and (
-            rest._class_diagonals >= 1e-6 * self._class_diagonals
-        ).all()
-        return rest if accurate else None
+        rest = self._combined(Moments.of(part, self.form), -1)
+        kept = (rest.weight > 1e-6 * self.weight).all() and (rest.class_diagonals >= 1e-6 * self.class_diagonals).all()
+        return rest if kept else None
 
     @np.errstate(over="ignore", invalid="ignore")
     def _combined(self, other: Moments, sign: int) -> Moments:
@@ -174,17 +187,19 @@ class Moments:
         return Moments(self.classes, self.features, self.rows + sign * other.rows, weight, mean, scatter, pooled)
 
 
-def _by_class(rows: Rows, groups: list[Indices]) -> Iterator[tuple[Array, Array | None]]:
-    """A copy of each class's rows, as columns, and their weights."""
-    order = np.concatenate([*groups, np.empty(0, int)])
-    if rows.x.flags.c_contiguous:
-        ordered = rows.x[order].T
-    else:  # feature by feature: `take` would first copy a whole array that is not contiguous
-        ordered = np.empty(rows.x.shape[::-1])
-        for feature, into in zip(rows.x.T, ordered, strict=True):
-            feature.take(order, out=into, mode="clip")
+def _as_columns(x: Array, order: Indices) -> Array:
+    """A copy of the rows in that order, as (features, rows)."""
+    if x.flags.c_contiguous or x.shape[1] > len(x):
+        return np.ascontiguousarray(x)[order].T
+    ordered = np.empty(x.shape[::-1])
+    for feature, into in zip(x.T, ordered, strict=True):  # `take` would first copy an array that is not contiguous
+        feature.take(order, out=into, mode="clip")
+    return ordered
+
+
+def _by_class(ordered: Array, groups: list[Indices]) -> Iterator[Array]:
     for group, end in zip(groups, accumulate(map(len, groups)), strict=True):
-        yield ordered[:, end - len(group) : end], None if rows.weight is None else rows.weight[group]
+        yield ordered[:, end - len(group) : end]
 
 
 def _centre(z: Array, weights: Array | None) -> tuple[float, Array]:
@@ -200,8 +215,10 @@ def _centre(z: Array, weights: Array | None) -> tuple[float, Array]:
     return total, origin + shift
 
 
-def _gather(values: Array, axis: int, places: Indices) -> Array:
-    """Take along an axis, with zeros where a place is −1."""
+def _gather(values: Array, places: Indices, axes: range) -> Array:
+    """Take along those axes, with zeros where a place is −1."""
     if (places < 0).any():
-        values = np.pad(values, [(0, int(other == axis)) for other in range(values.ndim)])
-    return values.take(places, axis=axis)
+        values = np.pad(values, [(0, int(axis in axes)) for axis in range(values.ndim)])
+    for axis in axes:
+        values = values.take(places, axis=axis)
+    return values

@@ -1,90 +1,104 @@
-"""The tuning sample: a uniform draw from each class, made in the same pass as the moments."""
+"""A uniform sample of each class, drawn in one pass and flat memory. Rare classes keep all their rows."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Protocol
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, members
-from bayescli.fit.moments import Rows
-from bayescli.names import Names, positions, union
+from bayescli.arrays import Array, Indices, members
+from bayescli.model.dataset import Dataset
 
-TUNING_ROWS = 2000
 SEED = 1936
-
-
-class Offer(Protocol):
-    """Labelled rows, which need not be laid out until they are taken."""
-
-    @property
-    def classes(self) -> Names: ...
-
-    @property
-    def label(self) -> Indices: ...
-
-    def take(self, rows: Indices, /) -> Rows: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Every row gets a random key, and each class keeps its lowest. So how the rows are divided does not matter."""
+    """Every row has a key, and each class keeps its lowest. So it does not matter how a file is cut into blocks."""
 
-    rows: Rows
-    keys: Array
-    population: Indices  # the rows of each class that it was drawn from
-
-    @classmethod
-    def empty(cls, features: Names = ()) -> Sample:
-        return cls(Rows((), features, np.empty((0, len(features))), np.empty(0, int)), np.empty(0), np.empty(0, int))
+    size: int
+    population: Counter[str]  # the rows of each class that it is drawn from
+    parts: tuple[tuple[Dataset, Array], ...]  # rows that may yet be among the lowest, with their keys
+    ceilings: dict[str, float] = field(default_factory=dict)  # no key above its class's will be kept
 
     @classmethod
-    def rekeyed(cls, rows: Rows, population: Indices, seed: int) -> Sample:
-        """A finished sample with fresh keys, so that the samples of different files are independent.
+    def of(cls, rows: Dataset, size: int) -> Sample:
+        """The keys follow from the rows' numbers, and never from their values, whose units must not matter."""
+        sizes = np.bincount(rows.label, minlength=len(rows.classes)).tolist()
+        return cls(size, Counter(dict(zip(rows.classes, sizes, strict=True))), ((rows, keys_of(rows.number)),))
 
-        The keys are distributed as the lowest of `population` uniform numbers (Rényi's representation).
-        """
-        random, keys = np.random.default_rng([SEED, seed]), np.empty(len(rows.x))
-        for size, group in zip(population, members(rows.label, len(population)), strict=True):
-            gaps = random.exponential(size=len(group)) / (size - np.arange(len(group)))
-            keys[random.permutation(group)] = -np.expm1(-np.cumsum(gaps))
-        return cls(rows, keys, population)
+    def numbered_from(self, first: int) -> Sample:
+        """A block is read before the rows ahead of it have been counted."""
+        ((rows, _),) = self.parts
+        rows = replace(rows, number=first + np.arange(len(rows)))
+        return Sample(self.size, self.population, ((rows, keys_of(rows.number)),))
 
     def __add__(self, other: Sample) -> Sample:
-        return self.offered(other.rows, other.keys, other.population)
+        parts = list(self.parts)
+        for rows, keys in other.parts:
+            ceilings = np.array([self.ceilings.get(name, 1.0) for name in rows.classes])
+            low = np.flatnonzero(keys <= ceilings.take(rows.label))
+            parts.append((rows.take(low), keys[low]))
+        merged = Sample(min(self.size, other.size), self.population + other.population, tuple(parts), self.ceilings)
+        # Choosing among the candidates is dear, so it waits until they are many.
+        return merged.settled if sum(len(keys) for _, keys in parts) > 2 * merged.size else merged
 
-    def offered(self, offer: Offer, offer_keys: Array, offer_population: Indices | None = None) -> Sample:
-        """The sample once it has seen more rows, which stand for just themselves unless a population is given."""
-        classes = union(self.rows.classes, offer.classes)
-        if offer_population is None:
-            offer_population = np.bincount(offer.label, minlength=len(offer.classes))
-        population = np.zeros(len(classes), int)
-        population[: len(self.population)] = self.population
-        arriving = positions(offer.classes, classes)
-        population[arriving] += offer_population
-        cap = _cap(population)
+    @property
+    def is_whole(self) -> bool:
+        return self.population.total() <= self.size
 
-        # Spares sorting a whole block: a key above this is among its class's lowest with a chance under 1e-15.
-        plausible = (cap + 9 * cap**0.5 + 40) / np.maximum(population[arriving], 1)
-        candidates = np.flatnonzero(offer_keys < plausible[offer.label])
-        rows = Rows.joined([self.rows, offer.take(candidates)])
-        keys = np.concatenate([self.keys, offer_keys[candidates]])
-        order = np.lexsort((keys, rows.label))
-        label = rows.label[order]
-        kept = order[np.arange(len(order)) - np.searchsorted(label, label) < cap]
-        return Sample(rows.take(kept), keys[kept], population)
+    @property
+    def rows(self) -> Dataset:
+        """In the order of the input."""
+        return self.settled.parts[0][0]
+
+    @cached_property
+    def settled(self) -> Sample:
+        rows = Dataset.joined([rows for rows, _ in self.parts])
+        keys, ceilings = np.concatenate([keys for _, keys in self.parts]), {}
+        if not self.is_whole:
+            cap = class_cap(np.array(list(self.population.values())), self.size)
+            for name, own in zip(rows.classes, members(rows.label, len(rows.classes)), strict=True):
+                if len(own) >= cap:
+                    ceilings[name] = float(np.partition(keys[own], cap - 1)[cap - 1])
+            kept = keys <= np.array([ceilings.get(name, 1.0) for name in rows.classes]).take(rows.label)
+            rows, keys = rows.take(kept), keys[kept]
+        return Sample(self.size, self.population, ((rows, keys),), ceilings)
+
+    def of_file(self, position: int, first_number: int) -> Sample:
+        """A file's finished sample with fresh keys, so that files with the same rows in one order give different ones.
+
+        The keys are distributed as the lowest of as many uniform numbers as the class has rows (Rényi).
+        """
+        rows, random = self.rows, np.random.default_rng([SEED, position])
+        keys = np.empty(len(rows))
+        for name, own in sorted(zip(rows.classes, members(rows.label, len(rows.classes)), strict=True)):
+            gaps = random.exponential(size=len(own)) / (self.population[name] - np.arange(len(own)))
+            keys[random.permutation(own)] = -np.expm1(-np.cumsum(gaps))
+        return Sample(self.size, self.population, ((replace(rows, number=rows.number + first_number), keys),))
 
 
-def drawn_from(rows: Rows, eligible: Mask | bool = True) -> Rows:
-    keys = np.where(eligible, np.random.default_rng(SEED).random(len(rows.x)), np.inf)
-    population = np.bincount(rows.label[np.isfinite(keys)], minlength=len(rows.classes))
-    return Sample.empty().offered(rows, keys, population).rows
+def keys_of(numbers: Indices) -> Array:
+    """The fractional parts of their multiples of the golden ratio, whose lowest are spread evenly through a file."""
+    return np.asarray((numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) * 2.0**-64)
 
 
-def _cap(population: Indices) -> int:
+def class_cap(population: Indices, size: int) -> int:
     """The most rows that any class may keep: rare classes keep all of theirs, and the others share what is left."""
     sizes = np.sort(population)
-    even_shares = (TUNING_ROWS - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
+    even_shares = (size - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
     capped = even_shares[sizes > even_shares]
-    return max(1, int(capped[0])) if len(capped) else TUNING_ROWS
+    return max(2, int(capped[0])) if len(capped) else size
+
+
+def lowest_keys(label: Indices, classes: int, size: int) -> Indices:
+    """The positions of a sample of rows that are at hand."""
+    if len(label) <= size:
+        return np.arange(len(label))
+    cap, keys = class_cap(np.bincount(label, minlength=classes), size), keys_of(np.arange(len(label)))
+    chosen = (
+        own[np.argpartition(keys[own], cap - 1)[:cap]] if len(own) > cap else own for own in members(label, classes)
+    )
+    return np.sort(np.concatenate(list(chosen)))

@@ -1,16 +1,27 @@
-"""All that training keeps of its input."""
+"""All that training keeps of its input: moments of every complete row, a sample of all rows, and some counts."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property, reduce
+from typing import Any
 
+import numpy as np
+
+from bayescli.arrays import Mask, any_in_row, slices
 from bayescli.errors import Place
-from bayescli.fit.moments import Moments
+from bayescli.fit.moments import Design, Moments
+from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import Sample
-from bayescli.model.model import indicator
-from bayescli.names import Names, in_class_order
+from bayescli.model.dataset import Dataset
+from bayescli.model.schema import Schema
+from bayescli.model.transforms import Log, transformed
+from bayescli.names import Key, Names, in_class_order
+
+MOST_TEXT_LEVELS = 50
+MANY_LEVELS = "text with too many different values"
 
 
 @dataclass(frozen=True)
@@ -19,53 +30,175 @@ class Roles:
 
     label: str
     numeric: Names
-    categorical: Names = ()
+    categorical: Names = ()  # as the user named them
+    text: Names = ()  # categorical too, if they turn out to have few enough levels
     weights: str | None = None
+    groups: str | None = None
+    logged: Names = ()
     label_guessed: bool = False
     features_named: bool = False
+    headerless_columns: int | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # and why
-    idle: Mapping[str, float] = field(default_factory=dict)  # left out for holding only this value (or NaN) so far
+
+    @property
+    def columns(self) -> Names:
+        """Those that features are made of."""
+        return (*self.numeric, *self.categorical, *self.text)
+
+    def without(self, reasons: Mapping[str, str]) -> Roles:
+        kept = (self.numeric, self.categorical, self.text, self.logged)
+        numeric, categorical, text, logged = (tuple(n for n in names if n not in reasons) for names in kept)
+        left_out = {**self.left_out, **reasons}
+        return replace(self, numeric=numeric, categorical=categorical, text=text, logged=logged, left_out=left_out)
 
 
 @dataclass(frozen=True)
-class Skipped:
-    """Rows that lack something."""
+class Census:
+    """Counts over every row."""
 
-    by_class: Counter[str] = field(default_factory=Counter)
-    by_column: Counter[str] = field(default_factory=Counter)
-    unlabelled: int = 0
+    weight: Counter[str] = field(default_factory=Counter)  # by class
+    rows: Counter[str] = field(default_factory=Counter)  # by class
+    holes: Counter[str] = field(default_factory=Counter)  # by column
+    levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by column and level
+    unlabelled: int = 0  # rows that lack a label or a weight
 
-    @property
-    def rows(self) -> int:
-        return self.by_class.total() + self.unlabelled
-
-    def __add__(self, other: Skipped) -> Skipped:
-        return Skipped(
-            self.by_class + other.by_class, self.by_column + other.by_column, self.unlabelled + other.unlabelled
-        )
+    def __add__(self, other: Census) -> Census:
+        return Census(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
     roles: Roles
-    moments: Moments  # with an indicator for every level, as the base is not known until the end
     sample: Sample
-    skipped: Skipped
+    census: Census
     first_seen: Mapping[str, Place]  # of each class
+    stored_moments: Moments | None  # may be None while the sample has every row
 
-    def rekeyed(self, seed: int) -> Summary:
-        return replace(self, sample=Sample.rekeyed(self.sample.rows, self.sample.population, seed))
+    @classmethod
+    def of(cls, rows: Dataset, roles: Roles, options: FitOptions, unlabelled: int, is_all: bool) -> Summary:
+        """Of a block of labelled rows, which may be all that there are."""
+        schema, has_holes = rows.schema, rows.holes.any()
+        complete = in_moments(rows, roles) if has_holes else np.ones(len(rows), bool)
+        levels = Counter[tuple[str, str]]()
+        for (column, names), codes in zip(schema.categories.items(), rows.codes.T, strict=True):
+            levels.update(_counted([(column, name) for name in names], np.bincount(codes + 1)[1:]))
+        census = Census(
+            _counted(rows.classes, np.bincount(rows.label, rows.weight)),
+            _counted(rows.classes, np.bincount(rows.label)),
+            _counted(schema.columns, np.count_nonzero(rows.holes, axis=0) if has_holes else ()),
+            levels,
+            unlabelled,
+        )
+        sample = Sample.of(rows, options.sample_size(len(schema.columns)))
+        options.form(len(rows.classes), len(schema.features))  # refuses a size past the limits
+        can_wait = sample.is_whole and (is_all or len(rows) < len(schema.numeric))
+        moments = None if can_wait else _moments(rows.take(complete), roles, options)
+        return cls(roles, sample, census, {}, moments)
 
-    def levels(self, column: str) -> Names:
-        prefix, numeric = indicator(column, ""), set(self.roles.numeric)
-        names = (name for name in self.moments.features if name.startswith(prefix) and name not in numeric)
-        return in_class_order(name.removeprefix(prefix) for name in names)
+    def moments(self, options: FitOptions) -> Moments:
+        """With an indicator for every level, and with logarithms in place of the logged columns."""
+        if self.stored_moments:
+            return self.stored_moments
+        rows = self.sample.rows
+        return _moments(rows.take(in_moments(rows, self.roles)), self.roles, options)
 
-    def arranged(self, roles: Roles) -> Summary:
-        """With the classes in order, and the features of these roles in theirs."""
-        classes = in_class_order(self.moments.classes)
-        indicators = (indicator(column, level) for column in roles.categorical for level in self.levels(column))
-        features = (*roles.numeric, *indicators)
-        moments = self.moments.aligned(classes, features)
-        sample = Sample(self.sample.rows.aligned(classes, features), self.sample.keys, moments.rows)
-        return replace(self, roles=roles, moments=moments, sample=sample)
+    def merged(self, other: Summary, options: FitOptions) -> Summary:
+        """With the rows of another, which come after these. A text column stays only if both have it."""
+        census, sample = self.census + other.census, self.sample + other.sample
+        levels = Counter(column for column, _ in census.levels)
+        reasons = {name: MANY_LEVELS for name in self.roles.text if levels[name] > MOST_TEXT_LEVELS}
+        reasons |= {
+            n: other.roles.left_out.get(n, "not in every input") for n in self.roles.text if n not in other.roles.text
+        }
+        reasons |= {
+            n: self.roles.left_out.get(n, "not in every input") for n in other.roles.text if n not in self.roles.text
+        }
+        moments = None
+        if self.stored_moments or other.stored_moments or not sample.is_whole:
+            mine, theirs = (_without(summary.moments(options), reasons) for summary in (self, other))
+            form = options.form(len({*mine.classes, *theirs.classes}), len({*mine.features, *theirs.features}))
+            moments = mine.reduced(form) + theirs
+        first_seen = {**other.first_seen, **self.first_seen}
+        merged = Summary(self.roles, sample, census, first_seen, moments)
+        return merged.without(reasons)
+
+    def without(self, reasons: Mapping[str, str]) -> Summary:
+        """Without some columns. Rows that were incomplete in them stay out of the moments."""
+        if not reasons:
+            return self
+        roles = self.roles.without(reasons)
+        parts = tuple((rows.aligned(rows.schema.only(roles.columns)), keys) for rows, keys in self.sample.parts)
+        levels = Counter({key: count for key, count in self.census.levels.items() if key[0] not in reasons})
+        return replace(
+            self,
+            roles=roles,
+            sample=replace(self.sample, parts=parts),
+            census=replace(self.census, levels=levels),
+            stored_moments=self.stored_moments and _without(self.stored_moments, reasons),
+        )
+
+    def relabelled(self, names: Mapping[str, str]) -> Summary:
+        """With some classes under other names, which are new to it."""
+
+        def renamed(by_class: Mapping[str, Any]) -> dict[str, Any]:
+            return {names.get(name, name): value for name, value in by_class.items()}
+
+        def spelt(classes: Names) -> Names:
+            return tuple(names.get(name, name) for name in classes)
+
+        sample, census, moments = self.sample, self.census, self.stored_moments
+        parts = tuple((replace(rows, classes=spelt(rows.classes)), keys) for rows, keys in sample.parts)
+        return Summary(
+            self.roles,
+            Sample(sample.size, Counter(renamed(sample.population)), parts, renamed(sample.ceilings)),
+            replace(census, weight=Counter(renamed(census.weight)), rows=Counter(renamed(census.rows))),
+            renamed(self.first_seen),
+            moments and replace(moments, classes=spelt(moments.classes)),
+        )
+
+    @cached_property
+    def classes(self) -> Names:
+        return in_class_order(self.sample.population)
+
+    @cached_property
+    def schema(self) -> Schema:
+        levels: dict[str, list[str]] = {column: [] for column in (*self.roles.categorical, *self.roles.text)}
+        for column, level in self.census.levels:
+            levels[column].append(level)
+        return Schema(self.roles.numeric, {column: in_class_order(names) for column, names in levels.items()})
+
+    @cached_property
+    def rows(self) -> Dataset:
+        """The sample, with its classes and levels in their order."""
+        return self.sample.rows.aligned(self.schema, self.classes)
+
+
+def in_moments(rows: Dataset, roles: Roles) -> Mask:
+    """The complete rows. A text column that the user did not name may yet be dropped, so its holes do not count."""
+    required = np.array([name not in roles.text for name in rows.schema.categories], bool)
+    return ~(any_in_row(np.isnan(rows.values)) | any_in_row(rows.codes[:, required] < 0))
+
+
+def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
+    schema = rows.schema.with_base_levels()
+    form = options.form(len(rows.classes), len(schema.features))
+
+    def of_run(run: slice) -> Moments:
+        design = Design.of(replace(rows.take(run), schema=schema))
+        x = transformed(design.x, design.features, dict.fromkeys(roles.logged, Log()))
+        return Moments.of(replace(design, x=np.nan_to_num(x, copy=False) if roles.text else x), form)
+
+    # Indicators can be many times the size of their block, so they are made for a run of rows at a time.
+    runs = list(slices(len(rows), len(schema.features), cells=1 << 21)) if schema.categories else []
+    return reduce(Moments.__add__, map(of_run, runs or [slice(None)]))
+
+
+def _without(moments: Moments, columns: Mapping[str, str]) -> Moments:
+    if not columns:
+        return moments
+    return moments.aligned(moments.classes, tuple(f for f in moments.features if f.column not in columns))
+
+
+def _counted(names: Iterable[Key], counts: Iterable[float]) -> Counter[Key]:
+    pairs = zip(names, np.asarray(counts).tolist(), strict=False)
+    return Counter({name: count for name, count in pairs if count})

@@ -1,45 +1,82 @@
-"""`boundary` and `inspect`: what can be read from the model alone."""
+"""`boundary`: the equations between the classes, and the picture of their regions."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from bayescli.errors import OptionError
+from bayescli.errors import LimitError, OptionError
+from bayescli.jobs.plots import PlotFile
+from bayescli.jobs.run.context import Context
+from bayescli.limits import MAX_DRAWN_CLASSES
 from bayescli.model.model import Model
-from bayescli.names import Directory, Names
-from bayescli.results import BoundaryReport, Inspection
-from bayescli.theory.boundary import boundary
-from bayescli.theory.canonical import canonical_variates
-from bayescli.theory.regions import regions
-from bayescli.theory.significance import chi_square_tail
-from bayescli.theory.two_classes import TwoClasses, listed_pairs
+from bayescli.model.preferences import RuleOptions
+from bayescli.model.transforms import in_own_units
+from bayescli.names import NameIndex, Names
+from bayescli.results import BoundaryReport
+from bayescli.theory import boundary as equations
+from bayescli.theory.regions import Region, regions
+from bayescli.theory.two_classes import listed_pairs
+from bayescli.theory.view import default_view, view_on
+
+if TYPE_CHECKING:
+    from bayescli.jobs.data.sources import Source
+
+
+@dataclass(frozen=True)
+class BoundaryOptions:
+    rule: RuleOptions
+    classes: Names = ()
+    axes: Names = ()
+    data: Source | None = None
+    label: str | None = None
+    plot: PlotFile | None = None
+    wants_view: bool = False  # even with no plot
+
+    def __post_init__(self) -> None:
+        if (self.data is not None and self.plot is None) or (self.label is not None and self.data is None):
+            raise OptionError("Rows are only for drawing.", "Use `data` with `plot`, and `label` with `data`.")
 
 
 def chosen_pair(model: Model, classes: Names) -> tuple[int, int] | None:
     if not classes:
         return None
-    found = [Directory(model.classes).position(name, "class", "the pair") for name in classes]
+    found = [NameIndex(model.classes).position(name, "class", "the pair") for name in classes]
     if len(set(found)) != 2 or len(found) != 2:
         raise OptionError("A pair is two different classes.", "Give `classes` two names, like A,B.")
     return found[0], found[1]
 
 
-def boundary_report(model: Model, pair: tuple[int, int] | None, axes: Names) -> BoundaryReport:
-    all_features = model.features
-    if axes:
-        found = [Directory(all_features).position(name, "feature", "the axes") for name in axes]
-        if len(set(found)) != len(found) or len(found) > 2:
-            raise OptionError("The axes are one or two different features.", "Give `axes` names like X,Y.")
-        model = model.marginal(np.array(found))
-    boundaries = [boundary(model, a, b) for a, b in ([pair] if pair else listed_pairs(model))]
-    return BoundaryReport(model, all_features, boundaries, regions(model) if len(model.features) == 1 else None)
+def boundary(whole: Model, options: BoundaryOptions, context: Context) -> BoundaryReport:
+    whole = whole.with_rule(options.rule)
+    pair, chosen = chosen_pair(whole, options.classes), view_on(whole, options.axes) if options.axes else None
+    model, drawn = chosen.model if chosen else whole, np.array(sorted(pair or range(len(whole.classes))))
+    if options.plot and len(drawn) > MAX_DRAWN_CLASSES:
+        raise LimitError(f"A plot holds at most {MAX_DRAWN_CLASSES} classes.", "Choose two with `classes`.")
+    view = None
+    if options.plot or (options.wants_view and len(drawn) <= MAX_DRAWN_CLASSES):
+        view = chosen.among(drawn) if chosen else default_view(whole.among(drawn))
+    boundaries = [equations.boundary(model, a, b) for a, b in ([pair] if pair else listed_pairs(model))]
+    report = BoundaryReport(model, whole, boundaries, equations.discriminants(model), _regions(model), view)
+    if options.plot and view:
+        from bayescli.render.plots.regions import draw_boundaries
+
+        scatter = None
+        if options.data is not None:
+            from bayescli.jobs.labelled_rows import LabelledRows
+
+            read_by = replace(chosen.source, training=whole.training) if chosen else whole
+            scatter = LabelledRows([options.data], context, options.label).scatter(read_by, view, drawn)
+        options.plot.write(lambda axes: draw_boundaries(view, whole, scatter, axes), context.listener)
+    return report
 
 
-def inspection(model: Model) -> Inspection:
-    distances = [
-        (model.classes[a], model.classes[b], TwoClasses(model, a, b).mahalanobis) for a, b in listed_pairs(model)
-    ]
-    box = model.training and model.training.box_m
-    return Inspection(
-        model, distances, canonical_variates(model), float(chi_square_tail(box.chi_square, box.df)) if box else None
-    )
+def _regions(model: Model) -> list[Region] | None:
+    if len(model.features) > 1:
+        return None
+    found = regions(model)
+    cuts = in_own_units(np.c_[[region.end for region in found[:-1]]], model.schema.features, model.transforms)[:, 0]
+    ends = [0.0 if model.logged else -np.inf, *cuts.tolist(), np.inf]
+    return [Region(ends[i], ends[i + 1], region.winner) for i, region in enumerate(found)]

@@ -1,65 +1,139 @@
-"""`error-rate`: theory beside measurement, and the gates on them."""
+"""`error-rate`: measurement beside theory, and the gates on them."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
 from bayescli.errors import GateError, Notice, OptionError
-from bayescli.jobs.run.workers import Workers
-from bayescli.measure.observed import Observed
+from bayescli.jobs.boundary import chosen_pair
+from bayescli.jobs.plots import PlotFile
+from bayescli.jobs.run.context import Context
+from bayescli.jobs.run.listener import Listener
+from bayescli.measure.observed import Focus, Observed, Tally
 from bayescli.model.model import Model
-from bayescli.model.rule import Loss
+from bayescli.model.preferences import RuleOptions
+from bayescli.names import NameIndex, Names
 from bayescli.results import ErrorReport
-from bayescli.theory.error_rates import theoretical_error, two_class_error
-from bayescli.theory.two_classes import TwoClasses, listed_pairs
+from bayescli.theory.error_rates import theoretical_error
+from bayescli.theory.two_classes import TwoClasses, listed_pairs, separations
+
+if TYPE_CHECKING:
+    from bayescli.jobs.data.sources import Source
 
 
-def error_report(
-    model: Model,
-    pair: tuple[int, int] | None,
-    roc: bool,
-    observed: Observed | None,
-    workers: Workers,
-    preferences_replaced: bool = False,
-    groups: str | None = None,
-) -> ErrorReport:
-    pairs = [pair] if pair else listed_pairs(model)
-    first = TwoClasses(model, *pairs[0])
-    reusable = len(model.classes) == 2 and pairs[0] == (0, 1)
-    theoretical = two_class_error(first) if reusable else theoretical_error(model, workers.map)
-    separations = [first.separation(), *(TwoClasses(model, *other).separation() for other in pairs[1:])]
-    return ErrorReport(
-        model, theoretical, separations, observed, first.roc() if roc else None, preferences_replaced, groups
+@dataclass(frozen=True)
+class ErrorOptions:
+    rule: RuleOptions
+    cv: str | int | None = None
+    label: str | None = None
+    groups: str | None = None
+    classes: Names = ()
+    positive: str | None = None
+    roc: bool = False
+    calibration: bool = False
+    max_error: float | None = None
+    max_risk: float | None = None
+    plot: PlotFile | None = None
+
+    def check(self, model: Model, has_data: bool) -> None:
+        needs_data = {"cv": self.cv is not None, "label": self.label is not None, "calibration": self.calibration}
+        for option in (option for option, given in needs_data.items() if given and not has_data):
+            raise OptionError("There are no rows to measure on.", f"Give `{option}` a labelled table.")
+        if self.groups is not None and self.cv is None:
+            raise OptionError("Groups only shape the folds.", "Use `groups` with `cv`.")
+        if self.max_error is not None and not 0 <= self.max_error <= 1:
+            raise OptionError(
+                f"No error rate is {self.max_error:g}.", "Give `max_error` a share from 0 to 1, such as 0.05."
+            )
+        if self.max_risk is not None and math.isnan(self.max_risk):
+            raise OptionError("No risk can be compared with nan.", "Give `max_risk` a number.")
+        if self.plot and self.roc and self.calibration:
+            raise OptionError("A plot shows one thing.", "Use `plot` with `roc` or with `calibration`.")
+        # A trained model is never gated on theory, which flatters it.
+        if (self.max_error is not None or self.max_risk is not None) and model.training and not has_data:
+            remedy = "Give labelled data to `max_error` and `max_risk`."
+            if self.rule.given:
+                raise OptionError("The stored held-out figures hold only for the stored priors and costs.", remedy)
+            if model.training.leave_one_out is None:
+                raise OptionError("The model was trained on too few rows to have held-out figures.", remedy)
+
+
+def error_rate(model: Model, sources: Sequence[Source], options: ErrorOptions, context: Context) -> ErrorReport:
+    options.check(model, bool(sources))
+    model = model.with_rule(options.rule)
+    pair = chosen_pair(model, options.classes) or ((0, 1) if len(model.classes) == 2 else None)
+    if options.roc and pair is None and not (sources and options.positive):
+        remedy = "Choose two with `classes`, or give labelled rows and set one against the rest with `positive`."
+        raise OptionError(f"An ROC is for two classes, and the model has {len(model.classes)}.", remedy)
+    focus = _focus(model, pair, options.positive)
+    observed, groups = _observed(model, sources, options, focus, context) if sources else (None, None)
+    context.listener.progress("Working out the theoretical errors")
+    report = ErrorReport(
+        model,
+        theoretical_error(model, context.workers.map),
+        separations(model, [pair] if pair else listed_pairs(model), context.workers.map if model.is_mixture() else map),
+        focus,
+        observed,
+        TwoClasses(model, *pair).roc() if options.roc and pair else None,
+        options.roc,
+        options.calibration,
+        options.rule.given,
+        groups,
     )
+    if options.plot:
+        from bayescli.render.plots.errors import draw_errors
+
+        options.plot.write(lambda axes: draw_errors(report, axes), context.listener)
+    return report
 
 
-def check_gates_apply(model: Model, has_data: bool, preferences_replaced: bool) -> None:
-    """A trained model is never gated on theory, which flatters it."""
-    if has_data or model.training is None:
-        return
-    remedy = "Give labelled data to `max_error` and `max_risk`."
-    if preferences_replaced:
-        raise OptionError("The stored leave-one-out figures hold only for the stored priors and costs.", remedy)
-    if model.training.leave_one_out is None:
-        raise OptionError("The model was trained on too few rows to have leave-one-out figures.", remedy)
-
-
-def check_gates(report: ErrorReport, max_error: float | None, max_risk: float | None, workers: Workers) -> None:
-    stored = report.model.training and report.model.training.leave_one_out
-    figures: Observed | Loss
-    if report.observed:
-        figures, source = report.observed, f"observed ({report.observed.method})"
-    elif stored:
-        figures, source = stored, "stored leave-one-out"
+def _focus(model: Model, pair: tuple[int, int] | None, positive: str | None) -> Focus:
+    """By default the rarer class is the one to be detected; of equals, the later."""
+    among = list(pair or range(len(model.classes)))
+    if positive is None:
+        sizes = model.rule.priors if model.counts is None else model.counts
+        k = among[::-1][int(np.argmin(sizes[among[::-1]]))]
     else:
-        figures, source = Loss(report.theoretical.error_rate, report.theoretical.risk), "theoretical"
-    failures, options = [], []
-    for noun, value, most, option in (
-        ("error", figures.error_rate, max_error, "`max_error`"),
-        ("risk", figures.risk, max_risk, "`max_risk`"),
-    ):
+        k = among[NameIndex([model.classes[k] for k in among]).position(positive, "class", "the positive class")]
+    return Focus(k, sum(pair) - k if pair else None)
+
+
+def _observed(
+    model: Model, sources: Sequence[Source], options: ErrorOptions, focus: Focus, context: Context
+) -> tuple[Observed, str | None]:
+    from bayescli.jobs.data.model_reader import trained_groups
+    from bayescli.jobs.labelled_rows import LabelledRows
+    from bayescli.measure.cross_validation import parse_folds
+
+    rows, folds = LabelledRows(sources, context, options.label, options.groups), parse_folds(options.cv)
+    tally = Tally(model.rule, focus, options.roc)
+    if folds is None:
+        return rows.tested(model, tally), None
+    return rows.cross_validated(model, folds, tally), options.groups or trained_groups(model)
+
+
+def check_gates(report: ErrorReport, options: ErrorOptions, listener: Listener) -> None:
+    model, observed = report.model, report.observed
+    stored = model.training and model.training.leave_one_out
+    if observed:
+        # Unless the user chose the priors, they are only a guess at the mix of classes that these rows show.
+        priors_chosen = options.rule.priors is not None or (model.counts is not None and not model.has_training_priors)
+        risk = observed.risk if priors_chosen else max(observed.risk, observed.mean_cost)
+        source, error = f"observed ({observed.method})", observed.error_rate
+    elif stored:
+        source, error, risk = f"stored held-out ({stored.method})", stored.error_rate, stored.risk
+    else:
+        source, error, risk = "theoretical", report.theoretical.error_rate, report.theoretical.risk
+    failures = {}
+    for noun, value, most in (("error", error, options.max_error), ("risk", risk, options.max_risk)):
         if most is not None and value > most + 1e-12 * abs(most):
-            failures.append(f"The {source} {noun}, {value:.6g}, is over the maximum of {most:g}.")
-            options.append(option)
+            failures[f"`max_{noun}`"] = f"The {source} {noun}, {value:.6g}, is over the maximum of {most:g}."
         elif most is not None:
-            workers.notify(Notice(f"The {source} {noun}, {value:.6g}, is within the maximum of {most:g}."))
+            listener.notify(Notice(f"The {source} {noun}, {value:.6g}, is within the maximum of {most:g}."))
     if failures:
-        raise GateError(" ".join(failures), f"That fails {' and '.join(options)}.")
+        raise GateError(" ".join(failures.values()), f"That fails {' and '.join(failures)}.")

@@ -1,137 +1,116 @@
-"""`accumulate` and `train`: summaries are merged, checked, and fitted."""
+"""`train`: the inputs are summarised, their columns and rows are checked, and a model is fitted."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from bayescli.arrays import any_in_row
 from bayescli.errors import DataError
-from bayescli.fit.blend import Estimate
-from bayescli.fit.fitter import fit
+from bayescli.fit.fitter import Fit, Fitter
+from bayescli.fit.moments import Moments
+from bayescli.fit.options import WIDE, FitOptions
+from bayescli.fit.search.folds import Repeats
+from bayescli.fit.steps.transforms import wild_cells
 from bayescli.fit.summary import Summary
-from bayescli.jobs.data import stray_rows
-from bayescli.jobs.data.labels import skipped_notice
-from bayescli.jobs.data.roles import Reason
+from bayescli.jobs.accumulate import accumulate
+from bayescli.jobs.columns import screening
+from bayescli.jobs.columns.roles import check_some_feature_is_left
+from bayescli.jobs.data import slips
+from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
-from bayescli.jobs.run.workers import Workers
-from bayescli.model.model import indicator
-from bayescli.model.preferences import Preferences
+from bayescli.jobs.data.training_rows import check_labelled_rows, training_set
+from bayescli.jobs.run.context import Context
+from bayescli.jobs.run.listener import Listener
+from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
-from bayescli.names import counted, itemised, listed
+from bayescli.model.training import Training
+from bayescli.names import counted, listed, positions
 from bayescli.results import Trained
-from bayescli.tables.opening import Source
-from bayescli.tables.options import display_name
+from bayescli.theory.significance import with_statistics
 
-
-def accumulate(
-    sources: Sequence[Source], summariser: Summariser, workers: Workers, cluster: str | None = None
-) -> Summary:
-    if cluster:
-        from bayescli.jobs.run.cluster import summaries_on_cluster
-
-        summaries = summaries_on_cluster(cluster, [str(source) for source in sources], summariser, workers)
-    else:
-        summaries = summariser.summaries(sources, workers)
-    whole = next(summaries).rekeyed(0)
-    for number, part in enumerate(summaries, start=1):
-        _check_agreement(whole, part, _name(sources[0]), _name(sources[number]))
-        moments = summariser.merged(whole.moments, part.moments)
-        sample = whole.sample + part.rekeyed(number).sample
-        whole = Summary(
-            whole.roles, moments, sample, whole.skipped + part.skipped, {**part.first_seen, **whole.first_seen}
-        )
-    if whole.moments.total_rows:
-        whole.moments.check_range()
-    return whole.arranged(whole.roles)
+NAMED_WILD_COLUMNS = 3
 
 
 def train(
-    sources: Sequence[Source],
-    summariser: Summariser,
-    preferences: Preferences,
-    workers: Workers,
-    cluster: str | None = None,
+    sources: Sequence[Source], summariser: Summariser, rule: RuleOptions, context: Context, cluster: str | None = None
 ) -> Trained:
-    summary = accumulate(sources, summariser, workers, cluster)
-    name = _name(sources[0]) if len(sources) == 1 else "the input"
-    _check_rows(summary, name)
-    if not summariser.reading.exact_labels:
-        stray_rows.check_labels(summary, workers)
-        stray_rows.check_levels(summary)
-    _check_classes(summary, name)
-    _check_detail(summary, summariser.estimate)
-    if summary.skipped.rows:
-        workers.notify(skipped_notice(summary.skipped))
+    summary, source, listener = accumulate(sources, summariser, context, cluster), name_of(sources), context.listener
+    check_labelled_rows(summary, source)
+    if not context.reading.exact_labels:
+        slips.check_labels(summary, listener)
+    summary = _screened(summary, summariser, source, listener)
+    if not context.reading.exact_labels:
+        slips.check_levels(summary, listener)
 
-    roles, moments = summary.roles, summary.moments
-    constant = {name for name, flat in zip(moments.features, moments.constant, strict=True) if flat}
-    if constant.issuperset(moments.features):
-        raise DataError(f"Every feature in {name} is constant ({listed(moments.features)}): there is nothing to learn.")
-    categories = {column: levels for column in roles.categorical if len(levels := summary.levels(column)) > 1}
-    numeric = [name for name in roles.numeric if roles.features_named or name not in constant]
-    features = (*numeric, *(indicator(column, level) for column in categories for level in categories[column][1:]))
-    used = {*numeric, *categories}
-    left_out = {name: str(Reason.CONSTANT) for name in (*roles.numeric, *roles.categorical) if name not in used}
+    roles = summary.roles
+    options = replace(summariser.fit, steps=replace(summariser.fit.steps, log=roles.logged, groups=roles.groups))
+    data = training_set(summary, options, source, listener)
+    shares = Rule(data.counts / data.counts.sum())
+    fit = Fitter(options, context.workers.map, listener.progress).fit(data, rule.applied_to(shares, data.rows.classes))
+    _warn_of_doubts(fit, options, listener)
 
-    rule = preferences.applied_to(Rule(moments.weight / moments.total), moments.classes)
-    moments, sample = moments.aligned(moments.classes, features), summary.sample.rows.aligned(moments.classes, features)
-    model = fit(moments, sample, rule, summariser.estimate, roles.label, roles.weights, categories, workers.map)
-    return Trained(model, moments.total_rows, roles.label_guessed, {**roles.left_out, **left_out})
-
-
-def _name(source: Source) -> str:
-    return display_name(source) if isinstance(source, str) else "the DataFrame"
+    text_columns = tuple(name for name in roles.text if name in fit.model.schema.categories)
+    training = replace(
+        _with_tests(fit, options),
+        weights=roles.weights,
+        headerless_columns=roles.headerless_columns,
+        text_columns=text_columns or None,
+    )
+    model, repeats = replace(fit.model, label=roles.label, training=training), fit.choice.repeats
+    return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
 
 
-def _check_agreement(first: Summary, other: Summary, first_name: str, other_name: str) -> None:
-    def uses(summary: Summary) -> set[tuple[str, str]]:
-        roles = summary.roles
-        features = {(name, "a feature") for name in roles.numeric} | {(n, "categorical") for n in roles.categorical}
-        return features | {(roles.label, "the label")} | ({(roles.weights, "the weights")} if roles.weights else set())
-
-    if differences := sorted(uses(first) ^ uses(other)):
-        facts = (
-            f"'{n}' is {use} only in {first_name if (n, use) in uses(first) else other_name}"
-            for n, use in differences[:6]
-        )
+def _screened(summary: Summary, summariser: Summariser, source: str, listener: Listener) -> Summary:
+    is_auto = summariser.fit.blend is None
+    summary = summary.without(screening.uninformative(summary, is_auto and summariser.fit.steps.incomplete == "use"))
+    check_some_feature_is_left(summary.roles, source)
+    values = summary.rows.values
+    if summary.sample.is_whole and not summary.schema.categories and (values == values[0]).all():
         raise DataError(
-            f"{first_name} and {other_name} disagree on their columns: {'; '.join(facts)}.",
-            "Accumulate every shard with the same `label` and `features`.",
+            f"Every feature in {source} is constant ({listed(summary.roles.columns)}): there is nothing to learn."
         )
+    if summariser.columns.guesses:
+        summary = summary.without(screening.shuffled_row_numbers(summary, listener))
+    if summariser.columns.guesses and is_auto:
+        summary = summary.without(screening.labels_in_disguise(summary, listener))
+    return summary
 
 
-def _check_rows(summary: Summary, name: str) -> None:
-    skipped, used = summary.skipped, summary.moments.total_rows
-    if skipped.rows > used:
-        raise DataError(
-            f"{skipped.rows:,} of the {counted(skipped.rows + used, 'row')} in {name} are incomplete. "
-            f"Missing cells: {itemised(skipped.by_column)}.",
-            "Check `label`. If a label stands only on the first row of its group, fill it down."
-            if skipped.unlabelled > used
-            else "Leave the emptiest columns out with `ignore`.",
+def _with_tests(fit: Fit, options: FitOptions) -> Training:
+    """The classical tests are of the complete rows, and leave the flags out."""
+    model, source = fit.model, fit.choice.source
+    assert model.training is not None
+    tested = np.flatnonzero([not feature.is_flag for feature in model.schema.features])
+    features = tuple(model.schema.features[j] for j in tested)
+    if source.exact:
+        moments = source.exact.aligned(model.classes, features)
+    else:
+        design = replace(source.design, weight=source.data.rows.weight)
+        design = design if features == design.features else design.keeping(positions(features, design.features))
+        design = design if source.points.known is None else design.take(~any_in_row(np.isnan(design.x)))
+        is_too_wide = len(features) > max(len(design.x), WIDE)
+        moments = Moments.of(design, "diagonal" if is_too_wide else options.form(len(model.classes), len(features)))
+    return with_statistics(model.training, moments, tested, len(model.features))
+
+
+def _warn_of_doubts(fit: Fit, options: FitOptions, listener: Listener) -> None:
+    rows = fit.choice.source.data.rows
+    if wild := wild_cells(rows, skipped=options.steps.log):
+        examples = (
+            f"{counted(cells.count, 'cell')} in '{cells.column}', as far out as {cells.value:g} where the others "
+            f"lie between {cells.usual[0]:g} and {cells.usual[1]:g}"
+            for cells in wild[:NAMED_WILD_COLUMNS]
         )
-    if not used:
-        raise DataError(f"There are no rows to learn from in {name}.")
-
-
-def _check_classes(summary: Summary, name: str) -> None:
-    classes = summary.moments.classes
-    if len(classes) == 1:
-        others = [name for name in summary.skipped.by_class if name not in classes]
-        raise DataError(
-            f"Every {'complete row' if others else 'row'} in {name} has the label '{classes[0]}' in the column "
-            f"'{summary.roles.label}', and training needs at least two classes.",
-            "Check `label`, or leave columns with holes out with `ignore`." if others else "Check `label`.",
+        more = (
+            f"; and some in {counted(len(wild) - NAMED_WILD_COLUMNS, 'more column')}"
+            if wild[NAMED_WILD_COLUMNS:]
+            else ""
         )
-
-
-def _check_detail(summary: Summary, estimate: Estimate) -> None:
-    """Moments files may hold less than the estimate needs."""
-    moments, d = summary.moments, len(summary.moments.features)
-    needed = estimate.detail(len(moments.classes), d, varying=d)
-    if estimate.covariance == "shared" or estimate.pooling == 1:
-        needed = "diagonal" if needed == "diagonal" else "pooled"
-    if needed != "diagonal" and moments.detail not in (needed, "full"):
-        raise DataError(
-            f"The moments were accumulated without the correlations that '{estimate.covariance}' needs.",
-            "Give accumulate the same `covariance`.",
-        )
+        remedy = "Check them. If such a value means missing, list it in `na_values`."
+        listener.warn(f"Some values are far from all others: {'; '.join(examples)}{more}.", remedy)
+    if options.blend and rows.group is None and Repeats.found(rows).are_common:
+        fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
+        listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")

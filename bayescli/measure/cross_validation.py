@@ -1,158 +1,166 @@
-"""The error on rows that the fit has not seen, with the model's own settings and priors."""
+"""Each row's log likelihoods under a model that has not seen it, fitted with the model's own settings."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal
+
 import numpy as np
 
-from bayescli.arrays import Indices, Mapper, members, slices
-from bayescli.errors import DataError, SingularError
-from bayescli.fit.blend import Blend, Estimate
-from bayescli.fit.leave_one_out import LeaveOneOut, can_spare
-from bayescli.fit.moments import Moments, Rows
-from bayescli.fit.sample import SEED, drawn_from
-from bayescli.fit.search import Tuner
-from bayescli.measure.observed import Observed, Tally, Verdicts
+from bayescli.arrays import Array, Indices, Mapper, members
+from bayescli.errors import DataError, Notice, Notify, OptionError, SingularError
+from bayescli.fit.blend import Blend
+from bayescli.fit.fitter import Fitter
+from bayescli.fit.leave_one_out import can_spare, leave_one_out
+from bayescli.fit.moments import Design, Moments
+from bayescli.fit.options import FitOptions, blend_of
+from bayescli.fit.recipe import among_all_classes
+from bayescli.fit.search.folds import Repeats
+from bayescli.fit.training_set import TrainingSet
+from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
-from bayescli.model.rule import IMPOSSIBLE
-from bayescli.names import counted, positions
+from bayescli.model.schema import Schema
+from bayescli.names import counted
 
-MOST_WEIGHTS = 32
+Folds = int | Literal["loo"]
+REFITTED_ROWS = 300  # up to which leaving a row out also changes the target of shrinkage
+FALLBACK_FOLDS = 10
 
 
-def leave_one_out(model: Model, rows: Rows, mapper: Mapper = map) -> tuple[Observed, bool]:
-    """In closed form, holding the model's blend; and whether every covariance stayed regular."""
-    blend = _blend_of(model)
-    moments = _moments_of(rows, blend)
-    if not can_spare(moments, blend, rows.weights.max()):
-        remedy = (
-            "" if rows.weight is None else "Weights are frequencies; for weights on another scale, train with `mle`."
+def parse_folds(cv: str | int | None) -> Folds | None:
+    if cv is None or str(cv).lower() == "loo":
+        return None if cv is None else "loo"
+    if not str(cv).isdecimal() or int(cv) < 2:
+        raise OptionError(f"Cannot make '{cv}' folds.", "Give `cv` loo, or a whole number from 2 up.")
+    return int(cv)
+
+
+def schema_for_refit(model: Model) -> Schema:
+    """Each fold chooses its own flags, and selects again from all the candidates."""
+    if model.training and (candidates := model.training.candidates):
+        return Schema(candidates.numeric, candidates.categories)
+    return model.schema.only(model.schema.columns)
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    model: Model
+    mapper: Mapper
+    notify: Notify
+
+    def log_likelihoods(self, rows: Dataset, folds: Folds) -> tuple[Array, str]:
+        """(rows, classes), calibrated, for labelled rows that training would use; and the method."""
+        options, sizes = FitOptions.of_model(self.model), np.bincount(rows.label, minlength=len(rows.classes))
+        if not sizes.all():
+            name = rows.classes[sizes.argmin()]
+            raise DataError(f"The data have no usable row of the class '{name}', so the model cannot be fitted again.")
+        repeats = Repeats.named(rows) if options.blend else Repeats.found(rows)
+        if folds == "loo":
+            obstacle = self._obstacle_to_leaving_out(rows, repeats)
+            if obstacle is None:
+                return self.model.calibrated(self._left_out(rows, Repeats.named(rows))), "loo"
+            folds = min(FALLBACK_FOLDS, len(rows) if repeats.groups is None else int(repeats.groups.max()) + 1)
+            self.notify(Notice(f"{folds} folds were used in place of leave-one-out, as {obstacle}.", warning=True))
+        elif rows.group is None and sizes.min() < folds:
+            fact = f"The class '{rows.classes[sizes.argmin()]}' has {counted(sizes.min(), 'usable row')}"
+            raise DataError(f"{fact}, too few to fill {folds} folds.", "Use fewer folds, or `cv=loo`.")
+        if repeats.groups is not None and (groups := int(repeats.groups.max()) + 1) < max(folds, 2):
+            raise DataError(
+                f"The rows form {counted(groups, 'group')}, too few to fill {folds} folds.", "Use fewer folds."
+            )
+        fold = repeats.folds(rows.label, folds)
+        if options.needs_only_moments and not rows.holes.any():
+            return self._with_choices_held(rows, fold), f"{folds}-fold"
+        return self._by_fold(fold, lambda held: self._refitted(rows, held, options)), f"{folds}-fold"
+
+    def _obstacle_to_leaving_out(self, rows: Dataset, repeats: Repeats) -> str | None:
+        model = self.model
+        obstacles = {
+            "the model has several Gaussians a class": model.is_mixture(),
+            "the features must be selected again without each row": model.training and model.training.selection,
+            "some rows are incomplete": rows.holes.any() or model.schema.flagged,
+            "rows repeat one another": repeats.kind != "groups" and repeats.are_common,
+            "the data are too wide": blend_of(model).factored and len(rows) > REFITTED_ROWS,
+        }
+        return next((obstacle for obstacle, holds in obstacles.items() if holds), None)
+
+    def _left_out(self, rows: Dataset, repeats: Repeats) -> Array:
+        if repeats.groups is not None:
+            if repeats.groups.max() == 0:
+                raise DataError("There is only one group, so none can be left out.")
+            return self._with_choices_held(rows, repeats.groups)
+        blend, design = blend_of(self.model), self._design(rows)
+        moments = Moments.of(design, blend.form)
+        moments.check_range()
+        if not can_spare(moments, blend, rows.weights.max()):
+            remedy = "" if rows.weight is None else "Weights are frequencies; for another scale, train with `mle`."
+            raise DataError(f"{counted(moments.total, 'row')} are too few to leave one out.", remedy)
+        if blend.shrinkage and len(rows) <= REFITTED_ROWS:
+            return self._with_choices_held(rows, np.arange(len(rows)))
+        blend.gaussians(moments)  # refuses a singular estimate, naming its cause
+        left_out = leave_one_out(moments, blend, design, self.mapper)
+        if not left_out.regular:
+            fact = "Without some rows a covariance is singular, so they count as errors and the log loss means nothing."
+            self.notify(Notice(fact, "Train with `covariance=auto`.", warning=True))
+        return left_out.log_f
+
+    def _design(self, rows: Dataset) -> Design:
+        return Design(rows.classes, self.model.schema.features, self.model.points(rows).z, rows.label, rows.weight)
+
+    def _with_choices_held(self, rows: Dataset, fold: Indices) -> Array:
+        """With the model's blend and transforms. A fold's moments are subtracted from those of all rows."""
+        blend, design = _cheapest_form(blend_of(self.model), rows), self._design(rows)
+        whole = None if blend.factored else Moments.of(design, blend.form)
+
+        def scored(held: Indices) -> Array:
+            rest = (whole and whole.minus(design.take(held))) or Moments.of(
+                design.take(fold != fold[held[0]]), blend.form
+            )
+            present = np.flatnonzero(rest.rows)
+            rest = rest.among(present, tuple(rest.classes[k] for k in present))
+            varying = _at_least_one(np.flatnonzero(~rest.constant))
+            gaussians = blend.gaussians(rest.aligned(rest.classes, tuple(rest.features[j] for j in varying)))
+            return among_all_classes(gaussians.log_likelihoods(design.x[held][:, varying]), present, len(rows.classes))
+
+        return self._by_fold(fold, scored)
+
+    def _refitted(self, rows: Dataset, held: Indices, options: FitOptions) -> Array:
+        """With every choice made again."""
+        rest = rows.take(np.delete(np.arange(len(rows)), held))
+        present = np.flatnonzero(np.bincount(rest.label))
+        if len(present) == 1:
+            return among_all_classes(np.zeros((len(held), 1)), present, len(rows.classes))
+        schema = rest.occurring_schema()
+        _at_least_one(np.arange(len(schema.features)))
+        rest = rest.aligned(schema, tuple(rows.classes[k] for k in present))
+        steps = replace(options.steps, log=tuple(name for name in options.steps.log if name in schema.numeric))
+        if isinstance(steps.select, int):
+            steps = replace(steps, select=min(steps.select, len(schema.features)))
+        options = replace(options, steps=steps)
+        fit = Fitter(options, keeps_records=False).fit(TrainingSet.of(rest, options), self.model.rule.among(present))
+        return among_all_classes(
+            fit.model.log_likelihoods(fit.model.points(rows.take(held))), present, len(rows.classes)
         )
-        raise DataError(f"{counted(moments.total, 'row')} are too few to leave one out.", remedy)
-    blend.densities(moments)  # refuses a singular estimate, naming its cause
 
-    def judged(task: tuple[LeaveOneOut, Rows]) -> list[tuple[Verdicts, bool]]:
-        scorer, held = task
-        return [(Verdicts.of(model.rule, run.log_f[0], held.take(run.rows)), run.regular) for run in scorer.runs(held)]
-
-    tasks = (
-        (scorer, alike.take(part))
-        for alike in _by_weight(rows, blend)
-        for scorer in [LeaveOneOut.of(moments, blend, weight=alike.weights.mean())]
-        for part in slices(len(alike.x), len(rows.features), cells=1 << 17, least=1024)
-    )
-    tally, regular = Tally(model.rule), True
-    for runs in mapper(judged, tasks):
-        for verdicts, stayed_regular in runs:
-            tally.add(verdicts)
-            regular &= stayed_regular
-    return tally.observed("loo"), regular
-
-
-def k_fold(model: Model, rows: Rows, folds: int, groups: Indices | None = None, mapper: Mapper = map) -> Observed:
-    """Stratified folds that keep each group whole. `auto` is tuned again in each."""
-    fold = _stratified(rows, folds) if groups is None else _grouped(rows, folds, groups)
-    retune = model.training is not None and model.training.estimate.covariance == "auto"
-    return _refitted(model, rows, fold, retune, mapper).observed(f"{folds}-fold")
-
-
-def leave_one_group_out(model: Model, rows: Rows, groups: Indices, mapper: Mapper = map) -> Observed:
-    if groups.max() == 0:
-        raise DataError("There is only one group, so none can be left out.")
-    return _refitted(model, rows, groups, False, mapper).observed("loo")
-
-
-def _blend_of(model: Model) -> Blend:
-    """The blend that was used or, for a typed model, the textbook estimate of its form."""
-    if model.training:
-        return model.training.blend
-    return Blend(pooling=float(model.densities.shared), diagonal=model.densities.diagonal)
-
-
-def _by_weight(rows: Rows, blend: Blend) -> list[Rows]:
-    """A partial blend has another basis for each weight left out, so many different weights go in narrow bands."""
-    if rows.weight is None or blend.diagonal or blend.pooling in (0, 1):
-        return [rows]
-    weights, bands = np.unique(rows.weight, return_inverse=True)
-    if len(weights) > MOST_WEIGHTS:
-        weights, bands = np.unique((rows.weight / weights[-1] * MOST_WEIGHTS).round(), return_inverse=True)
-    return [rows.take(band) for band in members(bands, len(weights))]
-
-
-def _moments_of(rows: Rows, blend: Blend, retune: bool = False) -> Moments:
-    estimate = Estimate("diagonal" if blend.diagonal else "full", None if retune else blend.pooling)
-    moments = Moments.of(rows, estimate.detail(len(rows.classes), len(rows.features)))
-    if not moments.rows.all():
-        name = moments.classes[moments.rows.argmin()]
-        raise DataError(f"The data have no complete row of the class '{name}', so the model cannot be fitted again.")
-    moments.check_range()
-    return moments
-
-
-def _refitted(model: Model, rows: Rows, fold: Indices, retune: bool, mapper: Mapper) -> Tally:
-    held_blend = _blend_of(model)
-    whole, tally = _moments_of(rows, held_blend, retune), Tally(model.rule)
-
-    def judged(held: Indices) -> list[Verdicts]:
-        test, others = rows.take(held), fold != fold[held[0]]
-        moments = whole.minus(Moments.of(test, whole.detail)) or Moments.of(rows.take(others), whole.detail)
-        moments = _without_the_idle(moments)
-        classes, features = positions(moments.classes, rows.classes), positions(moments.features, rows.features)
-        blend = held_blend
-        if retune:
-            sample = drawn_from(rows, others).aligned(moments.classes, moments.features)
-            blend = Tuner(moments, sample, model.rule.among(classes), blend.mle).choose(bool(model.categories)).blend
+    def _by_fold(self, fold: Indices, scored: Callable[[Indices], Array]) -> Array:
+        log_f = np.empty((len(fold), len(self.model.classes)), order="F")
+        folds = [held for held in members(fold, fold.max() + 1) if len(held)]
         try:
-            densities = blend.densities(moments)
+            for held, scores in zip(folds, self.mapper(scored, folds), strict=True):
+                log_f[held] = scores
         except SingularError as error:
             raise SingularError(f"With a fold left out: {error.fact}", "Train with `covariance=auto`.") from None
-        verdicts = []
-        for part in map(test.take, slices(len(held), len(rows.classes) + len(rows.features), cells=1 << 20)):
-            log_f = np.full((len(part.x), len(rows.classes)), IMPOSSIBLE, order="F")
-            log_f[:, classes] = densities.log_likelihoods(part.x[:, features])
-            verdicts.append(Verdicts.of(model.rule, log_f, part))
-        return verdicts
-
-    for runs in mapper(judged, [held for held in members(fold, fold.max() + 1) if len(held)]):
-        for verdicts in runs:
-            tally.add(verdicts)
-    return tally
+        return log_f
 
 
-def _without_the_idle(moments: Moments) -> Moments:
-    """Without the classes that a fold took whole, and the features that it left constant."""
-    moments = moments.aligned(tuple(moments.classes[k] for k in np.flatnonzero(moments.rows)), moments.features)
-    if moments.constant.all():
+def _cheapest_form(blend: Blend, rows: Dataset) -> Blend:
+    """A shrunk, shared covariance of few rows is the same as its factors, which need no large matrix."""
+    is_wide = len(rows) <= REFITTED_ROWS < len(rows.schema.features)
+    return replace(blend, factored=True) if is_wide and blend.form == "pooled" and blend.shrinkage else blend
+
+
+def _at_least_one(features: Indices) -> Indices:
+    if not len(features):
         raise DataError("Without one of the folds, every feature is constant.")
-    return moments.aligned(moments.classes, tuple(moments.features[j] for j in np.flatnonzero(~moments.constant)))
-
-
-def _stratified(rows: Rows, folds: int) -> Indices:
-    sizes = np.bincount(rows.label, minlength=len(rows.classes))
-    if sizes.min() < folds:
-        raise DataError(
-            f"The class '{rows.classes[sizes.argmin()]}' has {counted(sizes.min(), 'complete row')}, "
-            f"too few to fill {folds} folds.",
-            "Use fewer folds, or `cv=loo`.",
-        )
-    random, fold = np.random.default_rng(SEED), np.empty(len(rows.x), int)
-    dealt = np.concatenate([random.permutation(group) for group in members(rows.label, len(sizes))])
-    fold[dealt] = np.arange(len(dealt)) % folds
-    return fold
-
-
-def _grouped(rows: Rows, folds: int, groups: Indices) -> Indices:
-    """Deal the groups, largest first, each to the fold that has least of its classes."""
-    sizes = np.bincount(groups)
-    if len(sizes) < folds:
-        raise DataError(f"There are {counted(len(sizes), 'group')}, too few to fill {folds} folds.", "Use fewer folds.")
-    shuffled = np.random.default_rng(SEED).permutation(len(sizes))
-    class_sizes, by_group = (
-        np.maximum(np.bincount(rows.label, minlength=len(rows.classes)), 1),
-        members(groups, len(sizes)),
-    )
-    filled, fold_of = np.zeros((folds, len(rows.classes))), np.empty(len(sizes), int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        shares = np.bincount(rows.label[by_group[group]], minlength=len(class_sizes)) / class_sizes
-        fold_of[group] = (filled @ shares + 1e-9 * filled.sum(axis=1)).argmin()
-        filled[fold_of[group]] += shares
-    return fold_of[groups]
+    return features

@@ -1,41 +1,46 @@
-"""A normal distribution as one factorised, immutable value."""
+"""A covariance as one factorised, immutable value, in three forms that share their verbs."""
 
 from __future__ import annotations
 
-import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, members, slices
+from bayescli.arrays import Array, Indices
+from bayescli.model.holes import Holes
 
-LOG_2PI = math.log(2 * math.pi)
 SINGULAR = 1e-8
 
 
-class Covariance(ABC):
-    """Σ = A A′, with A lower triangular. Points are the rows of an array."""
+@dataclass(frozen=True, eq=False)
+class Completion:
+    """Rows whose holes are filled with their conditional means, which leaves each as far away as its known part."""
 
-    values: Array  # (d, d), or (d,) for a diagonal
-    variances: Array
+    offsets: Array
+    log_det: Array  # of the covariance of each row's known cells
+    spreads: list[Array]  # for each batch of holes, each pattern's conditional covariance, or just its variances
+
+
+class Covariance(ABC):
+    """Σ = A A′. Points are the rows of an array."""
+
     log_det: float
 
     @staticmethod
     def of(values: Array) -> Covariance:
-        """Factorise a matrix or a diagonal; `LinAlgError` unless it is positive definite."""
+        """Factorise a matrix or a list of variances; `LinAlgError` unless it is positive definite."""
         return Diagonal(values) if values.ndim == 1 else Full(values)
 
-    def __init__(self, values: Array) -> None:
-        self.values = values
-        self.variances = variances_of(values)
-        if not (self.variances > 0).all():
+    def __init__(self, variances: Array) -> None:
+        if not (variances > 0).all():
             raise np.linalg.LinAlgError("a variance is not positive")
-        self.deviations: Array = np.sqrt(self.variances)
+        self.variances, self.deviations = variances, np.sqrt(variances)
 
     def same_as(self, other: Covariance) -> bool:
-        return self is other or np.array_equal(self.values, other.values)
+        pairs = zip(self.parameters, other.parameters, strict=False)
+        return self is other or (type(self) is type(other) and all(np.array_equal(*pair) for pair in pairs))
 
     def distance2(self, offsets: Array) -> Array:
         """z′ Σ⁻¹ z for each row z."""
@@ -43,14 +48,35 @@ class Covariance(ABC):
         squares: Array = np.einsum("nd,nd->n", white, white)
         return squares
 
+    def image(self, axes: Array) -> Covariance:
+        """The covariance of the projections on the rows of `axes`."""
+        projected = self.times(axes) @ axes.T
+        return Full((projected + projected.T) / 2)
+
     @property
-    @abstractmethod
-    def matrix(self) -> Array: ...
+    def matrix(self) -> Array:
+        return self.times(np.eye(len(self.variances)))
+
+    @cached_property
+    def precision(self) -> Array:
+        """Σ⁻¹; of a diagonal covariance, just its diagonal."""
+        return self.solve(np.eye(len(self.variances)))
+
+    @cached_property
+    def precisions(self) -> Array:
+        """The diagonal of Σ⁻¹."""
+        return variances_of(self.precision)
+
+    def precision_among(self, features: Indices) -> Array:
+        return np.asarray(self.precision[np.ix_(features, features)])
 
     @property
     @abstractmethod
-    def precision(self) -> Array:
-        """Σ⁻¹, in the shape of `values`."""
+    def parameters(self) -> tuple[Array, ...]: ...
+
+    @abstractmethod
+    def times(self, points: Array) -> Array:
+        """Σ z"""
 
     @abstractmethod
     def whiten(self, points: Array) -> Array:
@@ -68,27 +94,27 @@ class Covariance(ABC):
     def marginal(self, features: Indices) -> Covariance: ...
 
     @abstractmethod
-    def over_known(self, offsets: Array) -> tuple[Array, Array]:
-        """The squared distance and log det Σ of each row, over its cells that are not NaN."""
-
-    def image(self, axes: Array) -> Covariance:
-        """The covariance of the projections on the rows of `axes`."""
-        projected = (axes * self.values if self.values.ndim == 1 else axes @ self.values) @ axes.T
-        return Full((projected + projected.T) / 2)
+    def complete(self, offsets: Array, holes: Holes) -> Completion: ...
 
 
 class Diagonal(Covariance):
-    def __init__(self, values: Array) -> None:
-        super().__init__(values)
-        self.log_det = float(np.log(values).sum())
+    def __init__(self, variances: Array) -> None:
+        super().__init__(variances)
+        self.log_det = float(np.log(variances).sum())
 
     @property
-    def matrix(self) -> Array:
-        return np.diag(self.values)
+    def parameters(self) -> tuple[Array, ...]:
+        return (self.variances,)
 
-    @property
+    @cached_property
     def precision(self) -> Array:
-        return 1 / self.values
+        return 1 / self.variances
+
+    def precision_among(self, features: Indices) -> Array:
+        return np.diag(self.precision[features])
+
+    def times(self, points: Array) -> Array:
+        return points * self.variances
 
     def whiten(self, points: Array) -> Array:
         return points / self.deviations
@@ -97,36 +123,43 @@ class Diagonal(Covariance):
         return white * self.deviations
 
     def solve(self, points: Array) -> Array:
-        return points / self.values
+        return points / self.variances
 
     def marginal(self, features: Indices) -> Covariance:
-        return Diagonal(self.values[features])
+        return Diagonal(self.variances[features])
 
-    def over_known(self, offsets: Array) -> tuple[Array, Array]:
-        known = ~np.isnan(offsets)
-        return self.distance2(np.where(known, offsets, 0)), known @ np.log(self.values)
+    def complete(self, offsets: Array, holes: Holes) -> Completion:
+        spreads = [self.variances[batch.patterns] for batch in holes.batches]
+        return Completion(np.where(holes.mask, 0, offsets), np.log(self.variances) @ ~holes.mask.T, spreads)
 
 
 class Full(Covariance):
-    """Factorised as a correlation matrix, so that no column's unit matters."""
+    """Factorised as a correlation matrix, so that no column's unit matters. A is lower triangular."""
 
-    def __init__(self, values: Array) -> None:
-        super().__init__(values)
-        self._root = np.linalg.cholesky(correlation_of(values))
-        self.log_det = float(2 * np.log(self._root.diagonal()).sum() + np.log(self.variances).sum())
+    def __init__(self, matrix: Array) -> None:
+        super().__init__(matrix.diagonal())
+        self._matrix, self._root = matrix, np.linalg.cholesky(matrix / self.deviations / self.deviations[:, None])
+        self.log_det = float(2 * np.log(self._root.diagonal() * self.deviations).sum())
+
+    @property
+    def parameters(self) -> tuple[Array, ...]:
+        return (self._matrix,)
+
+    @property
+    def matrix(self) -> Array:
+        return self._matrix
 
     @cached_property
     def whitener(self) -> Array:
         """A⁻¹"""
         return _invert_triangle(self._root) / self.deviations
 
-    @property
-    def matrix(self) -> Array:
-        return self.values
-
     @cached_property
     def precision(self) -> Array:
         return self.whitener.T @ self.whitener
+
+    def times(self, points: Array) -> Array:
+        return points @ self._matrix
 
     def whiten(self, points: Array) -> Array:
         return points @ self.whitener.T
@@ -138,50 +171,76 @@ class Full(Covariance):
         return self.whiten(points) @ self.whitener
 
     def marginal(self, features: Indices) -> Covariance:
-        return Full(self.values[np.ix_(features, features)])
+        return Full(self._matrix[np.ix_(features, features)])
 
-    def over_known(self, offsets: Array) -> tuple[Array, Array]:
-        """With P = Σ⁻¹ and M a row's holes, fill in the conditional mean −P_MM⁻¹ (P z)_M.
-
-        The filled row is as far away as its known part, and det Σ_known = det Σ · det P_MM. Rows with equally many
-        holes are solved as one batch, so a pattern of holes that no other row shares costs little.
-        """
-        holes = np.isnan(offsets)
-        filled = np.where(holes, 0, offsets)
-        pull = filled @ self.precision
-        log_det = np.full(len(offsets), self.log_det)
-        counts = holes.sum(axis=1)
-        for count, group in enumerate(members(counts, counts.max(initial=0) + 1)):
-            for part in slices(len(group) if count else 0, count**2, cells=1 << 20):
-                rows = group[part]
-                missing = np.nonzero(holes[rows])[1].reshape(-1, count)
-                block = self.precision[missing[:, :, None], missing[:, None, :]]
-                cells = rows[:, None], missing
-                filled[cells] = -np.linalg.solve(block, pull[cells][..., None])[..., 0]
-                log_det[rows] += np.linalg.slogdet(block)[1]
-        return self.distance2(filled), log_det
+    def complete(self, offsets: Array, holes: Holes) -> Completion:
+        """With P = Σ⁻¹, the holes M have the mean −P_MM⁻¹ (P z)_M, and det Σ_known = det Σ · det P_MM."""
+        filled = np.where(holes.mask, 0, offsets)
+        pull, log_det, spreads = filled @ self.precision, np.full(len(offsets), self.log_det), []
+        for batch in holes.batches:
+            blocks, cells = self.precision[batch.patterns[:, :, None], batch.patterns[:, None, :]], batch.cells
+            spreads.append(np.linalg.inv(blocks))
+            filled[cells] = -np.einsum("nij,nj->ni", spreads[-1][batch.pattern], pull[cells])
+            log_det[batch.rows] += np.linalg.slogdet(blocks)[1][batch.pattern]
+        return Completion(filled, log_det, spreads)
 
 
-@dataclass(frozen=True, eq=False)
-class Gaussian:
-    mean: Array
-    covariance: Covariance
+class Factored(Covariance):
+    """Σ = D + F′F, with a row of F for each factor. Only `matrix` and `precision` form a square of the features."""
 
-    def distance2(self, x: Array) -> Array:
-        """The squared Mahalanobis distance of each row, over the cells that it has."""
-        if np.isnan(x).any():
-            return self.covariance.over_known(x - self.mean)[0]
-        return self.covariance.distance2(x - self.mean)
+    def __init__(self, diagonal: Array, factors: Array) -> None:
+        self.noise, self.factors = Diagonal(diagonal), factors
+        super().__init__(diagonal + np.einsum("rd,rd->d", factors, factors))
+        # With G = F D^(−1/2) and G G′ = U Λ U′, any function of I + G′G is I + B′ φ(Λ) B, where B = U′G.
+        loadings = self.noise.whiten(factors)
+        spectrum, rotation = np.linalg.eigh(loadings @ loadings.T)
+        self._spectrum, self._axes = np.maximum(spectrum, 0), rotation.T @ loadings
+        self.log_det = self.noise.log_det + float(np.log1p(self._spectrum).sum())
 
-    def log_density(self, x: Array) -> Array:
-        """log f(x), with the NaN cells integrated out."""
-        holes = np.isnan(x)
-        if not holes.any():
-            log_f: Array = -(self.distance2(x) + self.covariance.log_det + x.shape[1] * LOG_2PI) / 2
-            return log_f
-        distance2, log_det = self.covariance.over_known(x - self.mean)
-        known = x.shape[1] - holes.sum(axis=1)
-        return np.where(known > 0, -(distance2 + log_det + known * LOG_2PI) / 2, 0)
+    @property
+    def parameters(self) -> tuple[Array, ...]:
+        return self.noise.variances, self.factors
+
+    @cached_property
+    def precisions(self) -> Array:
+        return np.asarray((1 - (1 / (1 + self._spectrum)) @ self._axes**2) / self.noise.variances)
+
+    def precision_among(self, features: Indices) -> Array:
+        axes = self._axes[:, features] / self.noise.deviations[features]
+        return np.asarray(self.noise.precision_among(features) - axes.T / (1 + self._spectrum) @ axes)
+
+    def _stretched(self, points: Array, gains: Array) -> Array:
+        return np.asarray(points + (points @ self._axes.T * gains) @ self._axes)
+
+    def times(self, points: Array) -> Array:
+        return self.noise.times(points) + points @ self.factors.T @ self.factors
+
+    def whiten(self, points: Array) -> Array:
+        root = np.sqrt(1 + self._spectrum)
+        return self._stretched(self.noise.whiten(points), -1 / (root * (1 + root)))
+
+    def colour(self, white: Array) -> Array:
+        return self.noise.colour(self._stretched(white, 1 / (1 + np.sqrt(1 + self._spectrum))))
+
+    def solve(self, points: Array) -> Array:
+        return self.noise.whiten(self._stretched(self.noise.whiten(points), -1 / (1 + self._spectrum)))
+
+    def marginal(self, features: Indices) -> Covariance:
+        return Factored(self.noise.variances[features], self.factors[:, features])
+
+    def complete(self, offsets: Array, holes: Holes) -> Completion:
+        """The known cells give a row's factor scores, with the precision I + G G′ over them, and those the holes."""
+        noise = self.noise.complete(offsets, holes)
+        filled, log_det = noise.offsets, noise.log_det + self.log_det - self.noise.log_det
+        pull, whole = self.noise.whiten(filled) @ self._axes.T, np.diag(1 + self._spectrum)
+        for batch in holes.batches:
+            for number, missing in enumerate(batch.patterns):
+                rows, lost = batch.rows[batch.pattern == number], self._axes[:, missing]
+                precision = whole - lost @ lost.T
+                scores = np.linalg.solve(precision, pull[rows].T).T
+                filled[np.ix_(rows, missing)] = scores @ lost * self.noise.deviations[missing]
+                log_det[rows] += np.linalg.slogdet(precision)[1] - np.log1p(self._spectrum).sum()
+        return Completion(filled, log_det, noise.spreads)
 
 
 def variances_of(values: Array) -> Array:
@@ -210,7 +269,7 @@ def _invert_triangle(lower: Array) -> Array:
     """By halves: NumPy has only the general inverse, which is several times the work."""
     half = len(lower) // 2
     if half < 24:
-        return np.tril(np.linalg.inv(lower))
+        return np.linalg.inv(lower.T).T  # an upper triangle needs no pivoting, so its zeros stay exact
     inverse = np.zeros_like(lower)
     inverse[:half, :half] = top = _invert_triangle(lower[:half, :half])
     inverse[half:, half:] = bottom = _invert_triangle(lower[half:, half:])

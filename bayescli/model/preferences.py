@@ -12,7 +12,7 @@ import numpy as np
 from bayescli.arrays import Array, off_diagonal
 from bayescli.errors import OptionError
 from bayescli.model.rule import Rule
-from bayescli.names import Directory, Names, listed, split_list
+from bayescli.names import NameIndex, Names, listed, parse_fraction, split_list, splits_at
 
 Key = TypeVar("Key")
 Pair = str | tuple[str, str]  # "true:decided" stays whole until the classes are known, as a name may hold a colon
@@ -21,23 +21,24 @@ PRIOR_SLACK = 0.02
 
 
 @dataclass(frozen=True)
-class Preferences:
+class RuleOptions:
     """What replaces a rule's priors and costs; None keeps them."""
 
-    priors: Literal["equal"] | tuple[tuple[str, float], ...] | None = None
+    priors: Literal["equal", "estimate"] | tuple[tuple[str, float], ...] | None = None
     costs: tuple[tuple[Pair, float], ...] | None = None
     matrix_source: str | None = None  # where the costs came from, if they must cover every pair
 
     @classmethod
     def parse(
         cls, priors: str | Mapping[str, float] | None, costs: str | Mapping[tuple[str, str], float] | None
-    ) -> Preferences:
+    ) -> RuleOptions:
         """From "equal", "a=0.2,b=4/5" and "a:b=4", or from the same as mappings."""
-        equal = isinstance(priors, str) and priors.strip().casefold() == "equal"
-        return cls(
-            "equal" if equal else None if priors is None else tuple((str(k), p) for k, p in _entries(priors, "prior")),
-            None if costs is None else _entries(costs, "cost"),
-        )
+        given_costs = None if costs is None else _entries(costs, "cost")
+        if priors is None:
+            return cls(None, given_costs)
+        if (word := str(priors).strip().casefold()) in ("equal", "estimate"):
+            return cls("equal" if word == "equal" else "estimate", given_costs)
+        return cls(tuple((str(name), prior) for name, prior in _entries(priors, "prior")), given_costs)
 
     @property
     def given(self) -> bool:
@@ -52,9 +53,11 @@ class Preferences:
     def _priors(self, classes: Names) -> Array:
         if self.priors is None or self.priors == "equal":
             return np.full(len(classes), 1 / len(classes))
-        directory, priors = Directory(classes), np.full(len(classes), np.nan)
+        if self.priors == "estimate":
+            raise OptionError("Only classify can estimate the priors of a batch.", "Give `priors` equal, or by class.")
+        index, priors = NameIndex(classes), np.full(len(classes), np.nan)
         for name, prior in self.priors:
-            k = directory.position(name, "class", "the priors")
+            k = index.position(name, "class", "the priors")
             if not np.isnan(priors[k]):
                 raise OptionError(f"The priors name the class '{name}' twice.")
             priors[k] = prior
@@ -63,10 +66,10 @@ class Preferences:
         return normalised_priors(priors)
 
     def _costs(self, classes: Names) -> Array | None:
-        directory, costs = Directory(classes), np.full((len(classes), len(classes)), np.nan)
+        index, costs = NameIndex(classes), np.full((len(classes), len(classes)), np.nan)
         context = self.matrix_source or "the costs"
         for pair, cost in self.costs or ():
-            true, decided = (directory.position(name, "class", context) for name in _split_pair(pair, directory))
+            true, decided = (index.position(name, "class", context) for name in _split_pair(pair, index))
             words = f"deciding '{classes[decided]}' when '{classes[true]}' is true"
             if not np.isnan(costs[true, decided]):
                 raise OptionError(f"The cost of {words} stands twice in {context}.")
@@ -94,16 +97,6 @@ def normalised_priors(priors: Array) -> Array:
     return priors if abs(total - 1) < 1e-14 else priors / total
 
 
-def parse_fraction(text: str) -> float:
-    """The value of "0.25" or "1/4"; NaN for anything else."""
-    numerator, slash, denominator = text.partition("/")
-    try:
-        value = float(numerator) / (float(denominator) if slash else 1)
-    except (ValueError, ZeroDivisionError):
-        return math.nan
-    return value if math.isfinite(value) else math.nan
-
-
 def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | str, float], ...]:
     pairs: Iterable[tuple[Key | str, object]]
     if isinstance(given, str):
@@ -123,10 +116,10 @@ def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | s
     return tuple(entries)
 
 
-def _split_pair(pair: Pair, classes: Directory) -> tuple[str, str]:
+def _split_pair(pair: Pair, classes: NameIndex) -> tuple[str, str]:
     if isinstance(pair, tuple):
         return str(pair[0]), str(pair[1])
-    splits = [(pair[:i], pair[i + 1 :]) for i, sign in enumerate(str(pair)) if sign == ":"]
+    splits = splits_at(":", str(pair))
     if not splits:
         raise OptionError(f"The cost '{pair}' names one class.", "Write it like TRUE:DECIDED=4.")
     return next((split for split in splits if all(map(classes.matches, split))), splits[0])

@@ -9,15 +9,10 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.arrays import Array, Indices, off_diagonal, slices
+from bayescli.model.training import Loss
 
 TIE = 1e-12  # relative: closer than this is rounding, which must not break a tie
 IMPOSSIBLE = -1e300  # as a log density; finite, so that a row still has a decision if other classes have a prior of 0
-
-
-@dataclass(frozen=True)
-class Loss:
-    error_rate: float
-    risk: float
 
 
 @dataclass(frozen=True, eq=False)

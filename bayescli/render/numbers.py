@@ -17,18 +17,25 @@ def count(value: float) -> str:
 
 
 def percent(share: float | None, digits: int = 3) -> str:
-    return "-" if share is None else "0%" if share == 0 else f"{100 * share:#.{digits}g}".rstrip(".") + "%"
+    if share is None or math.isnan(share):
+        return "-"
+    digits = min(digits, 2) if share < 0.01 else digits
+    return "0%" if share == 0 else f"{100 * share:#.{digits}g}".rstrip(".") + "%"
 
 
-def known_digits(value: float, standard_error: float) -> str:
+def p_value(p: float) -> str:
+    return "<1e-300" if p < 1e-300 else number(p, 2 if p < 0.01 else 3)
+
+
+def known_digits(value: float, standard_error: float, most: int = 6) -> str:
     """No digit beyond the first uncertain one. A rough estimate bears a ~, and one never observed is a bound."""
     if standard_error == 0:
-        return number(value, 6)
+        return number(value, most)
     if value == 0:
         return f"<{3 * standard_error:.0e}"
     if standard_error > 0.3 * abs(value):
         return f"~{value:.0e}" if abs(value) < 1e-3 else f"~{value:.1g}"
-    digits = min(6, math.floor(math.log10(abs(value))) - math.floor(math.log10(standard_error)) + 1)
+    digits = min(most, math.floor(math.log10(abs(value))) - math.floor(math.log10(standard_error)) + 1)
     return f"{value:#.{digits}g}".replace(".e", "e").rstrip(".")
 
 

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
-import math
-from collections.abc import Collection, Iterator, Mapping
-from typing import Any, NoReturn
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import is_dataclass
+from typing import Any, TypeVar, cast
 
 import numpy as np
-from pydantic_core import from_json, to_json
+from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, model_validator
+from pydantic_core import ErrorDetails, to_json
 
 from bayescli.arrays import Array
 from bayescli.errors import ModelError
 from bayescli.names import Names, tidy
+
+Vector = list[StrictFloat]
+Matrix = list[Vector]
 
 
 def dump(document: Mapping[str, Any]) -> bytes:
@@ -22,12 +28,16 @@ def dump(document: Mapping[str, Any]) -> bytes:
 
 
 def _pieces(value: Any, indent: bytes) -> Iterator[bytes]:
-    if isinstance(value, np.ndarray) and value.ndim == 1:
-        yield to_json(value.tolist(), inf_nan_mode="null").replace(b",", b", ")
-    elif not isinstance(value, Mapping | list | tuple | np.ndarray) or not len(value):
-        yield to_json(value.tolist() if isinstance(value, np.ndarray) else value, inf_nan_mode="null")
-    elif not isinstance(value, Mapping) and not isinstance(value[0], Mapping | np.ndarray):
-        yield b"[" + b", ".join(to_json(item, inf_nan_mode="null") for item in value) + b"]"
+    value = vars(value) if is_dataclass(value) else value
+    if not isinstance(value, Mapping | list | tuple | np.ndarray):
+        yield to_json(value, inf_nan_mode="null")
+    elif not len(value):
+        yield b"{}" if isinstance(value, Mapping) else b"[]"
+    elif not isinstance(value, Mapping) and isinstance(value[0], str):
+        yield b"[" + b", ".join(map(to_json, value)) + b"]"
+    elif not isinstance(value, Mapping) and isinstance(value[0], int | float | np.number | None):
+        numbers = value.tolist() if isinstance(value, np.ndarray) else value
+        yield to_json(numbers, inf_nan_mode="null").replace(b",", b", ")
     else:
         brackets = b"{}" if isinstance(value, Mapping) else b"[]"
         keyed = value.items() if isinstance(value, Mapping) else ((None, item) for item in value)
@@ -37,114 +47,99 @@ def _pieces(value: Any, indent: bytes) -> Iterator[bytes]:
         yield b"\n" + indent + brackets[1:]
 
 
-def load(content: bytes, source: str, expected_format: str, version: int) -> Node:
-    noun = expected_format.removeprefix("bayescli-")
-    content = content.removeprefix(codecs.BOM_UTF8)
-    if not content.strip():
-        raise ModelError(f"{source} is empty, so it is not a {noun} file.")
+def without_nones(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+class KeyFault(Exception):
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"the key '{key}' {problem}")
+
+
+class Document(BaseModel):
+    """An unknown key is a comment, unless it looks like a slip for a known one, which would be ignored in silence."""
+
+    model_config = ConfigDict(allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_spelling(cls, given: Any) -> Any:
+        for key in given.keys() - cls.model_fields if isinstance(given, dict) else ():
+            if meant := difflib.get_close_matches(key.lower(), cls.model_fields, 1, 0.75):
+                raise KeyFault(key, f"is unknown; write '{meant[0]}'")
+        return given
+
+
+D = TypeVar("D", bound=Document)
+
+
+@contextmanager
+def loaded(content: bytes, source: str, format: str, version: int) -> Iterator[dict[str, Any]]:
+    """The JSON object. A `KeyFault` within the block becomes an error that names the file."""
+    is_not = f"{source} is not a {format.removeprefix('bayescli-')} file"
     try:
-        root = Node(from_json(content), source)
-    except ValueError as error:
-        raise ModelError(f"{source} is not a {noun} file: it is not valid JSON ({error}).") from None
-    if not isinstance(root.value, dict):
-        raise ModelError(f"{source} is not a {noun} file: it is not a JSON object.")
-    if root["format"].value != expected_format:
-        root["format"].refuse(f"must be '{expected_format}', not '{root['format'].text()}'")
-    if (found := root["version"].whole(least=1)) > version:
-        root["version"].refuse(f"is {found}, from a later release; this one reads up to version {version}. Upgrade it")
-    return root
+        try:
+            root = json.loads(content, object_pairs_hook=_without_repeats)
+        except (ValueError, RecursionError) as error:
+            reason = f"it is not valid JSON ({error})" if content.strip() else "it is empty"
+            raise ModelError(f"{is_not}: {reason}.") from None
+        if not isinstance(root, dict):
+            raise ModelError(f"{is_not}: it is not a JSON object.")
+        if root.get("format") != format:
+            raise KeyFault("format", f"must be '{format}', not '{root.get('format', '')}'")
+        if isinstance(found := root.get("version"), int) and found > version:
+            raise KeyFault("version", f"is {found}, from a later release; this one reads up to {version}. Upgrade it")
+        yield root
+    except KeyFault as fault:
+        raise ModelError(f"{source}: {fault}.") from None
 
 
-class Node:
-    """A value in a JSON document that knows its own key, so that a fault can name it."""
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        raise KeyFault(Counter(key for key, _ in pairs).most_common(1)[0][0], "stands twice in one object")
+    return entries
 
-    def __init__(self, value: Any, source: str, key: str = "") -> None:
-        self.value, self.source, self.key = value, source, key
 
-    def refuse(self, problem: str) -> NoReturn:
-        raise ModelError(f"{self.source}: the key '{self.key}' {problem}.")
+def checked(root: dict[str, Any], kind: type[D]) -> D:
+    try:
+        return kind.model_validate(root)
+    except ValidationError as error:
+        # A value with several allowed forms fails each of them. The one that it went furthest in is the one meant.
+        fault = max(error.errors(include_input=False), key=lambda found: _key_of(root, found)[1])
+        problem = "is missing" if fault["type"] == "missing" else fault["msg"].replace("Input should", "must")
+        problem = problem if problem[0].islower() else f"is wrong: {problem[0].lower()}{problem[1:]}"
+        raise KeyFault(_key_of(root, fault)[0], problem.partition(" or instance of")[0]) from None
 
-    def _child(self, key: str) -> Node:
-        if not isinstance(self.value, dict):
-            self.refuse("must be an object")
-        return Node(self.value.get(key), self.source, f"{self.key}.{key}" if self.key else key)
 
-    def __getitem__(self, key: str) -> Node:
-        return self.get(key) or self._child(key).refuse("is missing")
+def _key_of(value: Any, fault: ErrorDetails) -> tuple[str, int]:
+    """Such as classes[1].mean, and its depth. Pydantic's location also names the forms that it tried."""
+    steps = []
+    for step in fault["loc"]:
+        if (isinstance(value, dict) and step in value) or (isinstance(value, list) and isinstance(step, int)):
+            steps.append(f"[{step}]" if isinstance(step, int) else f".{step}")
+            value = cast(Any, value)[step]
+    steps += [f".{fault['loc'][-1]}"] if fault["type"] == "missing" else []
+    return "".join(steps).lstrip("."), len(steps)
 
-    def get(self, key: str) -> Node | None:
-        child = self._child(key)
-        return None if child.value is None else child
 
-    def check_spelling(self, keys: Collection[str]) -> None:
-        """Other keys are comments, unless one looks like a slip for a known key, which would be ignored in silence."""
-        for key, _ in self.entries():
-            if key not in keys and (meant := difflib.get_close_matches(key.lower(), keys, 1, 0.75)):
-                self._child(key).refuse(f"is unknown; write '{meant[0]}'")
-
-    def entries(self) -> list[tuple[str, Node]]:
-        if not isinstance(self.value, dict):
-            self.refuse("must be an object")
-        return [(key, self._child(key)) for key in self.value]
-
-    def items(self, least: int = 0) -> list[Node]:
-        if not isinstance(self.value, list) or len(self.value) < least:
-            self.refuse(f"must be a list of at least {least}" if least else "must be a list")
-        return [Node(item, self.source, f"{self.key}[{i}]") for i, item in enumerate(self.value)]
-
-    def text(self, choices: Collection[str] = ()) -> str:
-        if not isinstance(self.value, str) or (choices and self.value not in choices):
-            self.refuse(f"must be one of {', '.join(choices)}" if choices else "must be text, in quotes")
-        return self.value
-
-    def names(self, least: int = 0) -> Names:
-        return distinct(self.items(least))
-
-    def flag(self) -> bool:
-        if not isinstance(self.value, bool):
-            self.refuse("must be true or false")
-        return self.value
-
-    def number(self, least: float = -math.inf, most: float = math.inf) -> float:
-        if type(self.value) not in (int, float) or not abs(self.value) < 1.7e308 or not least <= self.value <= most:
-            bounds = f" from {least:g} to {most:g}" if most < math.inf else f" of at least {least:g}"
-            self.refuse("must be a finite number" + (bounds if least > -math.inf else ""))
-        return float(self.value)
-
-    def whole(self, least: int = 0) -> int:
-        if not self.number(least, 1e18).is_integer():
-            self.refuse("must be a whole number")
-        return int(self.value)
-
-    def array(self, *shapes: tuple[int, ...]) -> Array:
-        """Finite numbers in one of the shapes."""
+def array(values: Any, key: str, *shapes: tuple[int, ...]) -> Array:
+    """In one of the shapes. Null becomes NaN."""
+    with suppress(ValueError):
+        found = np.array(values, float)
         for shape in shapes:
-            rows = self.value if len(shape) == 2 else [self.value]
-            if (
-                isinstance(self.value, list)
-                and len(self.value) == shape[0]
-                and all(_is_row(r, shape[-1]) for r in rows)
-            ):
-                try:
-                    values = np.array(self.value, float).reshape(shape)
-                except OverflowError:
-                    break
-                if np.isfinite(values).all():
-                    return values
-        forms = (
-            f"a list of length {s[0]}" if len(s) == 1 else f"a {s[0]} by {s[1]} matrix (a list of rows)" for s in shapes
-        )
-        self.refuse(f"must be {' or '.join(forms)}, of finite numbers")
+            if found.shape == shape or (not found.size and found.shape[0] == shape[0] == 0):
+                return found.reshape(shape)
+    forms = (
+        f"a list of length {s[0]}" if len(s) == 1 else f"a {s[0]} by {s[1]} matrix (a list of rows)" for s in shapes
+    )
+    raise KeyFault(key, f"must be {' or '.join(forms)}")
 
 
-def distinct(nodes: list[Node]) -> Names:
-    names: dict[str, None] = {}
-    for node in nodes:
-        if (name := tidy(node.text())) in names:
-            node.refuse(f"repeats the name '{name}'")
-        names[name] = None
-    return tuple(names)
-
-
-def _is_row(row: Any, length: int) -> bool:
-    return isinstance(row, list) and len(row) == length and set(map(type, row)) <= {int, float}
+def distinct(names: Iterable[str], key: str) -> Names:
+    """`key` has {} for the position."""
+    seen: dict[str, None] = {}
+    for position, name in enumerate(map(tidy, names)):
+        if name in seen:
+            raise KeyFault(key.replace("{}", str(position)), f"repeats the name '{name}'")
+        seen[name] = None
+    return tuple(seen)

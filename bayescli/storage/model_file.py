@@ -1,194 +1,179 @@
-"""The model file."""
+"""Writing and reading the model file."""
 
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import asdict
-from typing import Any, get_args
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from bayescli.arrays import Array
 from bayescli.errors import LimitError, ModelError, OptionError
-from bayescli.fit.blend import Blend, Estimate, Kind
-from bayescli.fit.search import HeldOut
-from bayescli.limits import check_size
-from bayescli.model.covariance import Covariance, Gaussian, variances_of
-from bayescli.model.densities import Densities
-from bayescli.model.model import Model, Training, indicator
+from bayescli.model.covariance import Covariance, Factored
+from bayescli.model.model import Calibration, Model
 from bayescli.model.preferences import normalised_priors
-from bayescli.model.rule import Loss, Rule
-from bayescli.names import Names
-from bayescli.storage import json_file as documents
-from bayescli.storage.json_file import Node
+from bayescli.model.rule import Rule
+from bayescli.model.schema import Feature, Schema
+from bayescli.model.training import Training
+from bayescli.model.transforms import Asinh, Log, Transforms
+from bayescli.names import Names, tidy
+from bayescli.storage import json_file
+from bayescli.storage.density_keys import densities_in
+from bayescli.storage.json_file import KeyFault, array, distinct, without_nones
+from bayescli.storage.model_document import ModelDocument
 from bayescli.streams import Input
-from bayescli.theory.significance import BoxM
 
 FORMAT = "bayescli-model"
-VERSION = 1
+VERSION = 2
 
-_KEYS = ("format", "version", "label", "features", "categories", "classes", "covariance", "costs", "training")
-_CLASS_KEYS = ("name", "prior", "count", "mean", "covariance")
+_ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
 
 
 def dump_model(model: Model) -> bytes:
     training = model.training
+    covariances = [f.covariance for k in range(len(model.classes)) for _, f in model.densities.components(k)]
     # Classes whose own estimates happen to be equal keep them, so that the form follows from the settings.
-    shared = model.densities.shared and (training is None or 1 in (training.blend.pooling, training.blend.shrinkage))
-    counts = [None] * len(model.classes) if model.counts is None else model.counts.tolist()
-    classes = [
-        _without_nones(
-            name=name,
-            prior=prior,
-            count=int(count) if count is not None and count.is_integer() else count,
-            mean=f.mean,
-            covariance=None if shared else f.covariance.values,
-        )
-        for name, prior, count, f in zip(
-            model.classes, model.rule.priors.tolist(), counts, model.densities, strict=True
-        )
-    ]
-    return documents.dump(
-        _without_nones(
+    may_share = training is None or 1 in (training.pooling, training.shrinkage)
+    shared = may_share and all(covariance.same_as(covariances[0]) for covariance in covariances)
+    record = training and {k: v for k, v in vars(training).items() if v is not None or k in _ALWAYS_WRITTEN}
+    return json_file.dump(
+        without_nones(
             format=FORMAT,
             version=VERSION,
             label=model.label,
             features=model.features,
-            categories=model.categories or None,
-            classes=classes,
-            covariance=model.densities[0].covariance.values if shared else None,
+            categories=model.schema.categories or None,
+            transforms=model.transforms or None,
+            missing_flags=model.schema.flagged or None,
+            calibration=model.calibration,
+            classes=[_class_keys(model, k, shared) for k in range(len(model.classes))],
+            covariance=_written(covariances[0]) if shared else None,
             costs=model.rule.costs,
-            training=training and _training_document(training),
+            training=record,
         )
     )
 
 
-def _without_nones(**values: Any) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if value is not None}
+def _class_keys(model: Model, k: int, shared: bool) -> dict[str, Any]:
+    count, components = None if model.counts is None else float(model.counts[k]), model.densities.components(k)
+    gaussians = [
+        without_nones(
+            weight=weight if len(components) > 1 else None,
+            mean=f.mean,
+            covariance=None if shared else _written(f.covariance),
+        )
+        for weight, f in components
+    ]
+    return without_nones(
+        name=model.classes[k],
+        prior=float(model.rule.priors[k]),
+        count=int(count) if count and count.is_integer() and count < 1e18 else count,
+        **(gaussians[0] if len(gaussians) == 1 else {"components": gaussians}),
+    )
 
 
-def _training_document(training: Training) -> dict[str, Any]:
-    compared = {name: asdict(loss) if loss else None for name, loss in (training.compared or {}).items()}
-    return {
-        "covariance": training.estimate.covariance,
-        **asdict(training.blend),
-        "weights": training.weights,
-        "leave_one_out": training.leave_one_out and asdict(training.leave_one_out),
-        "compared": compared or None,
-        "wilks_lambda": training.wilks_lambda,
-        "box_m": training.box_m and asdict(training.box_m),
-    }
+def _written(covariance: Covariance) -> Any:
+    if isinstance(covariance, Factored):
+        return {"diagonal": covariance.noise.variances, "factors": covariance.factors}
+    return covariance.parameters[0]
 
 
 def load_model(path: str) -> Model:
     with closing(Input(path)) as source:
-        start = source.read(4096)
         # Refused on its first bytes, so that a large table given in the model's place is not read whole.
-        if start.strip() and not start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"[")):
+        if source.peek(4096).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in b"{[":
             raise ModelError(f"{source.name} is not a model file: it is not JSON.", "The model comes before the data.")
-        return parse_model(start + source.read(), source.name)
+        return parse_model(source.read(), source.name)
 
 
 def parse_model(content: bytes, source: str) -> Model:
-    root = documents.load(content, source, FORMAT, VERSION)
-    root.check_spelling(_KEYS)
-    features, entries = root["features"].names(least=1), root["classes"].items(least=2)
-    for entry in entries:
-        entry.check_spelling(_CLASS_KEYS)
-    classes = documents.distinct([entry["name"] for entry in entries])
+    with json_file.loaded(content, source, FORMAT, VERSION) as root:
+        try:
+            return _model(json_file.checked(root, ModelDocument))
+        except LimitError as error:
+            raise LimitError(f"{source}: {error.fact}") from None
+
+
+def _model(document: ModelDocument) -> Model:
+    entries, schema = document.classes, _schema(document)
+    classes = distinct((entry.name for entry in entries), "classes[{}].name")
     if "" in classes:
-        entries[classes.index("")]["name"].refuse("is empty")
+        raise KeyFault(f"classes[{classes.index('')}].name", "is empty")
     try:
-        priors = normalised_priors(np.array([entry["prior"].number(0) for entry in entries]))
+        priors = normalised_priors(np.array([entry.prior for entry in entries]))
     except OptionError as error:
-        raise ModelError(f"{source}: the key 'prior' is wrong in some class. {error.fact}") from None
-    costs, label, training = root.get("costs"), root.get("label"), root.get("training")
-    counted = any(entry.get("count") for entry in entries)
+        raise KeyFault("prior", f"is wrong in some class. {error.fact.rstrip('.')}") from None
+    counts = [entry.count for entry in entries]
+    if any(counts) and None in counts:
+        raise KeyFault(f"classes[{counts.index(None)}].count", "is missing")
+    costs = None if document.costs is None else array(document.costs, "costs", (len(classes), len(classes)))
+    if document.training:
+        _check_training(document.training, len(classes), len(schema.features))
     return Model(
         classes,
-        features,
-        _densities(root, entries, len(features)),
-        Rule(priors, costs.array((len(classes), len(classes))) if costs else None),
-        label.text() if label else None,
-        np.array([entry["count"].number(1e-300) for entry in entries]) if counted else None,
-        _categories(root.get("categories"), features),
-        _training(training, len(classes)) if training else None,
+        schema,
+        densities_in(document),
+        Rule(priors, costs),
+        _transforms(document, schema),
+        _calibration(document),
+        document.label,
+        np.array(counts) if any(counts) else None,
+        document.training,
     )
 
 
-def _densities(root: Node, entries: list[Node], d: int) -> Densities:
-    shared = root.get("covariance")
-    for entry in entries:
-        if shared and (own := entry.get("covariance")):
-            own.refuse("cannot stand beside the shared, top-level 'covariance'")
-    nodes = [shared] if shared else [entry["covariance"] for entry in entries]
-    full = any(isinstance(node.value, list) and node.value and isinstance(node.value[0], list) for node in nodes)
-    try:
-        check_size(len(entries), d, matrices=len(nodes) * full)
-    except LimitError as error:
-        raise LimitError(f"{root.source}: {error.fact}") from None
-    covariances = [_covariance(node, d, full) for node in nodes] * (len(entries) if shared else 1)
-    means = [entry["mean"].array((d,)) for entry in entries]
-    for entry, mean, covariance in zip(entries, means, covariances, strict=True):
-        if not (abs(np.array([mean, means[0]])) / 1e60 < covariance.deviations).all():
-            entry["mean"].refuse("is too large beside the 'covariance' to compute with")
-    return Densities([Gaussian(mean, covariance) for mean, covariance in zip(means, covariances, strict=True)])
-
-
-def _covariance(node: Node, d: int, full: bool) -> Covariance:
-    values: Array = node.array((d, d), (d,))
-    variances = variances_of(values)
-    if not ((variances > 1e-300) & (variances < 1e300)).all():
-        node.refuse("must have positive variances (from 1e-300 to 1e300)")
-    if values.ndim == 1:
-        return Covariance.of(np.diag(values) if full else values)
-    deviations = np.sqrt(variances)
-    if (abs(values / 2 - values.T / 2) > 1e-9 * deviations * deviations[:, None]).any():
-        node.refuse("must be symmetric")
-    try:
-        with np.errstate(over="ignore"):
-            return Covariance.of(values / 2 + values.T / 2)
-    except np.linalg.LinAlgError:
-        node.refuse("must be positive definite")
-
-
-def _categories(node: Node | None, features: Names) -> dict[str, Names]:
-    categories, known = {}, set(features)
-    for column, entry in node.entries() if node else ():
-        categories[column] = entry.names(least=2)
-        for level in categories[column][1:]:
-            if indicator(column, level) not in known:
-                entry.refuse(f"has the level '{level}', but '{indicator(column, level)}' is not in 'features'")
-    return categories
-
-
-def _training(node: Node, classes: int) -> Training:
-    kind: Any = node["covariance"].text(get_args(Kind))
-    blend = Blend(
-        node["pooling"].number(0, 1), node["shrinkage"].number(0, 1), node["diagonal"].flag(), node["mle"].flag()
+def _schema(document: ModelDocument) -> Schema:
+    """Any feature that `categories` and `missing_flags` do not explain is a numeric column."""
+    names, flagged = (
+        distinct(document.features, "features[{}]"),
+        distinct(document.missing_flags or (), "missing_flags"),
     )
-    estimate = Estimate(mle=blend.mle) if kind == "auto" else Estimate(kind, blend.pooling, blend.shrinkage, blend.mle)
-    weights, held_out, compared, wilks, box = map(
-        node.get, ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
-    )
-    return Training(
-        estimate,
-        blend,
-        weights.text() if weights else None,
-        _held_out(held_out, classes) if held_out else None,
-        {name: None if loss.value is None else _loss(loss) for name, loss in compared.entries()} if compared else None,
-        wilks.number(0, 1) if wilks else None,
-        BoxM(box["m"].number(0), box["chi_square"].number(0), box["df"].whole(1)) if box else None,
-    )
+    categories = {tidy(c): distinct(levels, f"categories.{c}") for c, levels in (document.categories or {}).items()}
+    derived = {feature.name: feature for feature in Schema((), categories, flagged).features}
+    is_selected = document.training is not None and document.training.selection is not None
+    for name in sorted(derived.keys() - set(names)):
+        if derived[name].is_flag or not is_selected:
+            key = "missing_flags" if derived[name].is_flag else f"categories.{derived[name].column}"
+            raise KeyFault(key, f"calls for the feature '{name}', which is not in 'features'")
+    features = tuple(derived.get(name) or Feature(name) for name in names)
+    numeric: Names = tuple(dict.fromkeys(f.column for f in features if f.column not in categories))
+    schema = Schema(numeric, categories, flagged)
+    return schema if schema.features == features else replace(schema, chosen=features)
 
 
-def _loss(node: Node) -> Loss:
-    return Loss(node["error_rate"].number(0, 1.000001), node["risk"].number())
+def _transforms(document: ModelDocument, schema: Schema) -> Transforms:
+    transforms, numeric = dict[str, Log | Asinh](), {f.column for f in schema.features if f.is_numeric}
+    for column, entry in (document.transforms or {}).items():
+        if tidy(column) not in numeric:
+            raise KeyFault(f"transforms.{column}", "is not a numeric feature of the model")
+        if entry.kind == "log" and (entry.centre, entry.scale) != (0, 1):
+            raise KeyFault(f"transforms.{column}", "is a logarithm, which takes no 'centre' or 'scale'")
+        transforms[tidy(column)] = Log() if entry.kind == "log" else Asinh(centre=entry.centre, scale=entry.scale)
+    return transforms
 
 
-def _held_out(node: Node, classes: int) -> HeldOut:
-    rates, loss = node["by_class"].items(), _loss(node)
-    if len(rates) != classes:
-        node["by_class"].refuse("must have an entry for each class")
-    by_class = tuple(None if rate.value is None else rate.number(0, 1.000001) for rate in rates)
-    return HeldOut(loss.error_rate, loss.risk, node["rows"].whole(1), by_class)
+def _calibration(document: ModelDocument) -> Calibration | None:
+    entry, classes = document.calibration, len(document.classes)
+    if entry is None:
+        return None
+    offsets = np.zeros(classes) if entry.offsets is None else array(entry.offsets, "calibration.offsets", (classes,))
+    if abs(offsets).max() > 1e6:
+        raise KeyFault("calibration.offsets", "must be between -1e6 and 1e6")
+    return Calibration(entry.temperature, offsets)
+
+
+def _check_training(training: Training, classes: int, features: int) -> None:
+    if training.leave_one_out:
+        array(training.leave_one_out.by_class, "training.leave_one_out.by_class", (classes,))
+    if training.distances:
+        array(training.distances.medians, "training.distances.medians", (classes,))
+    if profile := training.profile:
+        for key in ("means", "deviations"):
+            array(getattr(profile, key), f"training.profile.{key}", (classes, features))
+        for key in ("kurtosis", "column_means"):
+            array(getattr(profile, key), f"training.profile.{key}", (features,))
+    if statistics := training.statistics:
+        for key in ("f", "f_to_remove"):
+            array(getattr(statistics, key) or statistics.f, f"training.statistics.{key}", (features,))
+        if statistics.centroids is not None:
+            array(statistics.centroids, "training.statistics.centroids", (classes, len(statistics.eigenvalues or ())))

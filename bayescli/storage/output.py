@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import errno
 import os
+import re
 import stat
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -11,8 +14,8 @@ from importlib import import_module
 from typing import IO
 
 from bayescli.errors import OptionError, OutputError
+from bayescli.paths import STANDARD_STREAM, compression
 from bayescli.streams import widen_pipe
-from bayescli.tables.options import STANDARD_STREAM, compression
 
 
 @contextmanager
@@ -28,11 +31,13 @@ def output_file(path: str | None) -> Iterator[IO[bytes]]:
             with open(path, "ab") as stream:
                 yield stream
         else:
-            with _replacement(os.path.realpath(path)) as file:
+            with _replacement(_target(path)) as file:
                 yield file
     except BrokenPipeError:
         raise
     except OSError as error:
+        if error.errno == errno.EINVAL and sys.platform == "win32" and path in (None, STANDARD_STREAM):
+            raise BrokenPipeError from None  # how Windows reports a closed pipe
         name = "standard output" if path in (None, STANDARD_STREAM) else path
         raise OutputError(f"Cannot write {name}: {error.strerror or error}.") from None
 
@@ -61,18 +66,23 @@ def check_files(inputs: Sequence[str | None], output: str | None, *more_outputs:
     for path in (STANDARD_STREAM if output is None else output, *more_outputs):
         if path is None:
             continue
-        identity, name = _identity(path, 1), "Standard output" if path == STANDARD_STREAM else f"The output {path}"
-        if identity is not None and identity in read:
+        name = "Standard output" if path == STANDARD_STREAM else f"The output {path}"
+        target = path if path == STANDARD_STREAM or _is_stream(path) else _target(path)
+        if (identity := _identity(target, 1)) is not None and identity in read:
             raise OptionError(f"{name} is also the input {read[identity]}, which would be lost. Choose another name.")
-        if path != STANDARD_STREAM:
-            target = os.path.realpath(path)
-            if target in written and not _is_stream(path):
-                raise OptionError(f"{name} is named twice. Give each output its own file.")
-            written.add(target)
-            if os.path.isdir(target) or path.endswith(os.sep):
-                raise OutputError(f"Cannot write {path}: it is a directory.")
-            if not _is_stream(path) and not os.path.isdir(os.path.dirname(target)):
-                raise OutputError(f"Cannot write {path}: its directory does not exist.")
+        if target.casefold() in written and not _is_stream(path):  # many file systems ignore case
+            raise OptionError(f"{name} is named twice. Give each output its own file.")
+        written.add(target.casefold())
+
+
+def _target(path: str) -> str:
+    """The file that writing to this path would replace. The check and the write both resolve it here."""
+    folder, name = os.path.split(path)
+    if name in ("", ".", "..") or os.path.isdir(path):
+        raise OutputError(f"Cannot write {path}: it names a directory.")
+    if not os.path.isdir(folder or "."):
+        raise OutputError(f"Cannot write {path}: its directory does not exist.")
+    return os.path.realpath(path)
 
 
 def _identity(path: str, descriptor: int) -> tuple[int, int] | None:
@@ -85,8 +95,8 @@ def _identity(path: str, descriptor: int) -> tuple[int, int] | None:
 
 
 def _is_stream(path: str) -> bool:
-    named_descriptor = os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
-    return named_descriptor or (os.path.exists(path) and not os.path.isfile(path))
+    named_descriptor = re.fullmatch(r"/dev/std(out|err)|(/dev|/proc/[^/]+)/fd/\d+", path)
+    return bool(named_descriptor) or (os.path.exists(path) and not os.path.isfile(path))
 
 
 @contextmanager
@@ -99,6 +109,9 @@ def _replacement(target: str) -> Iterator[IO[bytes]]:
         # Private from the start if the old file was, so that nobody can open the draft meanwhile.
         with open(draft, "xb", opener=partial(os.open, mode=0o600 if old else 0o666)) as file:
             yield file
+            file.flush()
+            if old:  # so that a crash leaves the old content or the new, and never an empty file
+                os.fsync(file.fileno())
         if old:
             with suppress(OSError, AttributeError):  # only where the system lets this user keep them
                 os.chown(draft, old.st_uid if os.geteuid() == 0 else -1, old.st_gid)
@@ -107,3 +120,10 @@ def _replacement(target: str) -> Iterator[IO[bytes]]:
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)
+
+
+def create_folder(folder: str) -> None:
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise OutputError(f"Cannot create the directory {folder}: {error.strerror}.") from None

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
@@ -16,13 +17,21 @@ def parquet_output(file: IO[bytes]) -> Iterator[Callable[[pl.DataFrame], None]]:
     """Polars cannot append to a Parquet file, so the blocks wait on disk and are streamed into it at the end."""
     with tempfile.TemporaryDirectory(prefix="bayescli-") as folder:
         parts: list[str] = []
+        types: dict[str, set[pl.DataType]] = defaultdict(set)
 
         def add(frame: pl.DataFrame) -> None:
             parts.append(os.path.join(folder, f"{len(parts)}.arrow"))
             frame.write_ipc(parts[-1])
+            for name, dtype in frame.schema.items():
+                types[name] |= {dtype} - {pl.Null()}
+
+        def scan(part: str) -> pl.LazyFrame:
+            """A column whose type differs between inputs becomes text, as any other cast could change its values."""
+            mixed: dict[Any, Any] = {name: pl.String for name, found in types.items() if len(found) > 1}
+            return pl.scan_ipc(part, glob=False).cast(mixed)
 
         try:
             yield add
-            pl.concat([pl.scan_ipc(part, glob=False) for part in parts], how="vertical_relaxed").sink_parquet(file)
+            pl.concat(map(scan, parts), how="vertical_relaxed").sink_parquet(file)
         except pl.exceptions.PolarsError as error:
             raise OSError(str(error).partition("\n")[0]) from None

@@ -1,37 +1,26 @@
 """A cost matrix as a table: the true class in the first column, and a column for each decision."""
 
 import math
-from dataclasses import replace
-
-import pandas as pd
+from collections.abc import Iterator
 
 from bayescli.errors import DataError
-from bayescli.model.preferences import Pair, Preferences, parse_fraction
-from bayescli.tables.opening import open_table
-from bayescli.tables.options import Reading
-from bayescli.tables.table import Wanted
+from bayescli.names import parse_fraction
+from bayescli.tables.table import Request, Table
 
 
-def with_cost_matrix(preferences: Preferences, source: str | pd.DataFrame, encoding: str | None = None) -> Preferences:
-    if not isinstance(source, str | pd.DataFrame):
-        raise TypeError("costs go by class name, so a cost matrix is a path or a pandas DataFrame")
-    if not isinstance(source, str) and source.shape[0] == source.shape[1]:
-        source = source.reset_index()  # the true classes are its index
-    table = open_table(source, Reading(encoding=encoding, header=True, exact_labels=True))
+def costs_in(table: Table) -> Iterator[tuple[tuple[str, str], float]]:
+    """Each (true, decided) with its cost."""
     if len(table.columns) < 3:
         table.close()
         raise DataError(f"{table.name} is no cost matrix: it needs the true class, then a column for each decision.")
-    costs: list[tuple[Pair, float]] = []
-    for part in table.parts(Wanted(texts=range(len(table.columns))), most_rows=1 << 20):
-        block = part.read()
-        columns = [table.labels(column) for column in block.texts.values()]
-        cells = zip(*([(*names, "")[code] for code in codes] for names, codes in columns), strict=True)
+    for pending in table.blocks(Request(texts=range(len(table.columns))), most_rows=1 << 20):
+        block = pending.read()
+        columns = map(table.spelling.labels, block.texts.values())
+        cells = zip(*([(*column.names, "")[code] for code in column.codes] for column in columns), strict=True)
         for row, (true, *entries) in enumerate(cells):
             for j, entry in enumerate(entries, start=1):
                 cost = parse_fraction(entry.replace(table.decimal, "."))
                 if math.isnan(cost):
-                    raise DataError(
-                        f"'{entry}' is not a cost.", "Give a number.", place=table.place(block.locate, row, j)
-                    )
-                costs.append(((true, table.columns[j]), cost))
-    return replace(preferences, costs=tuple(costs), matrix_source=table.name)
+                    place = table.place(block.locate, row, j)
+                    raise DataError(f"'{entry}' is not a cost.", "Give a number.", place=place)
+                yield (true, table.columns[j]), cost

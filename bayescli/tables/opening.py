@@ -5,18 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-import pandas as pd
-
-from bayescli.errors import DataError, Notice, Notify
-from bayescli.fit.summary import Summary
-from bayescli.storage import model_file, moments_file
+from bayescli.errors import DataError, Notify
+from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
 from bayescli.streams import Input
-from bayescli.tables.options import PARQUET, WORKBOOKS, Reading, compression, extension
+from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Table
-from bayescli.tables.text.table import TextTable
-from bayescli.tables.typed import FrameTable, ParquetTable
-
-Source = str | pd.DataFrame | Table
 
 _SIGNATURES = {
     b"\x1f\x8b": ("gzip data", ".gz"),
@@ -24,54 +17,68 @@ _SIGNATURES = {
     b"\xfd7zXZ": ("xz data", ".xz"),
     b"PAR1\x15": ("a Parquet file", ".parquet"),
     b"PK\x03\x04": ("zipped like a workbook", ".xlsx"),
+    b"$FL2@": ("an SPSS file", ".sav"),
+    b"<stata_dta>": ("a Stata file", ".dta"),
+}
+_UNREAD_FORMATS = {
+    **dict.fromkeys((".rdata", ".rda"), "an R workspace"),
+    **dict.fromkeys((".h5", ".hdf5"), "an HDF5 file"),
+    **dict.fromkeys((".pkl", ".pickle"), "a Python pickle"),
+    **dict.fromkeys((".npy", ".npz"), "a NumPy file"),
+    **dict.fromkeys((".feather", ".arrow"), "an Arrow file"),
+    **dict.fromkeys((".sqlite", ".db", ".mdb", ".accdb"), "a database"),
+    **dict.fromkeys((".zip", ".7z", ".zst"), "an archive"),
+    ".rds": "an R object",
+    ".mat": "a MATLAB file",
+    ".xpt": "a SAS transport file",
+    ".jmp": "a JMP file",
+    ".numbers": "a Numbers file",
 }
 
 
-def open_source(source: Source, reading: Reading, expected: Collection[str], notify: Notify) -> Table | Summary:
-    """A first row that holds one of the `expected` column names is a header."""
-    if not isinstance(source, str):
-        return source if isinstance(source, Table) else FrameTable(source, reading)
-    stream = Input(source)
+def open_table(source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> Table:
+    """The table owns the source. A first row that holds one of the `expected` column names is a header."""
     try:
-        opened = _open(source, stream, reading, expected, notify)
+        return _table(source, options, expected, notify)
     except BaseException:
-        stream.close()
+        source.close()
         raise
-    if not isinstance(opened, TextTable):
-        stream.close()
-    elif opened.headerless and reading.header is None:
-        fact = f"{opened.name} has no header, so its columns are called x1, x2 and so on."
-        notify(Notice(fact, "If the first row does hold names, use `header`."))
-    return opened
 
 
-def open_table(
-    source: Source, reading: Reading, expected: Collection[str] = (), notify: Notify = lambda _: None
-) -> Table:
-    opened = open_source(source, reading, expected, notify)
-    if isinstance(opened, Summary):
-        raise DataError(f"{source} is a moments file, which only training can read.", "Give the rows themselves.")
-    return opened
+def _table(source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> Table:
+    suffix = extension(source.path)
+    if suffix in _UNREAD_FORMATS:
+        raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
+    if suffix == PARQUET and not compression(source.path):
+        from bayescli.tables.typed import ParquetTable
 
+        source.close()
+        return ParquetTable(source.path, options)
+    if suffix in STATISTICAL:
+        from bayescli.tables.statistical import statistical_table
 
-def _open(path: str, stream: Input, reading: Reading, expected: Collection[str], notify: Notify) -> Table | Summary:
-    if extension(path) == PARQUET and not compression(path):
-        return ParquetTable(path, reading)
-    if extension(path) in WORKBOOKS:
+        table = statistical_table(source, options)
+        source.close()
+        return table
+    if suffix in WORKBOOKS:
         from bayescli.tables.workbook import WorkbookTable
 
-        return WorkbookTable(stream, reading, expected, notify)
-    if reading.encoding:
-        stream.decode(reading.encoding)
-    start = stream.read(1024)
-    stream.unread(start)
+        return WorkbookTable(source, options, expected, notify)
+    if suffix in JSON_LINES:
+        from bayescli.tables.json_lines import JsonLinesTable
+
+        return JsonLinesTable(source, options)
+    from bayescli.tables.text.table import TextTable
+
+    _check_is_delimited_text(source)
+    return TextTable(source, options, expected, notify)
+
+
+def _check_is_delimited_text(source: Input) -> None:
+    start = source.peek(1024)
     if re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:', start):
-        if moments_file.FORMAT.encode() in start:
-            return moments_file.parse_moments(stream.read(), stream.name)
-        if model_file.FORMAT.encode() in start:
-            raise DataError(f"{stream.name} is a model, where a table should be.", "The model comes before the data.")
-        raise DataError(f"{stream.name} is JSON, not a table.", "Save it as CSV, Parquet or a workbook.")
+        remedy = "If it has an object on each line, end its name in .jsonl. Otherwise export it as CSV."
+        raise DataError(f"{source.name} is JSON, not a table.", remedy)
     for signature, (kind, suffix) in _SIGNATURES.items():
         if start.startswith(signature):
-            raise DataError(f"{stream.name} is {kind}, which is read only from a file whose name ends in {suffix}.")
-    return TextTable(stream, reading, expected)
+            raise DataError(f"{source.name} is {kind}, which is read only from a file whose name ends in {suffix}.")

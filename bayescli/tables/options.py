@@ -5,22 +5,16 @@ from __future__ import annotations
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from bayescli.errors import OptionError
+from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, extension
 
-STANDARD_STREAM = "-"
 SPACES = " "  # the delimiter that stands for runs of spaces and tabs
-# ISA-L unpacks gzip several times as fast as zlib, which could not keep two parsers busy.
-COMPRESSIONS = {".gz": "isal.igzip", ".bz2": "bz2", ".xz": "lzma"}
-WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-PARQUET = ".parquet"
-
 _DELIMITER_NAMES = {"\\t": "\t", "tab": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "bar": "|"}
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadOptions:
     """None leaves a choice to the head of the file."""
 
     delimiter: str | None = None
@@ -52,21 +46,10 @@ class Reading:
         kinds = {extension(path) for path in paths}
         if self.sheet is not None and not kinds.intersection(WORKBOOKS):
             raise OptionError("No input is a workbook.", "Drop `sheet`.")
-        if (self.delimiter or self.encoding) and kinds <= {PARQUET, *WORKBOOKS}:
-            raise OptionError("No input is a text file.", "Drop `delimiter` and `encoding`.")
-        if self.header is not None and kinds <= {PARQUET}:
-            raise OptionError("Parquet files always name their columns.", "Drop `header` and `no_header`.")
-
-
-def compression(path: str) -> str | None:
-    """The module that the extension calls for."""
-    return COMPRESSIONS.get(PurePath(path).suffix.lower())
-
-
-def extension(path: str) -> str:
-    """In lower case, looking past that of a compression."""
-    return PurePath(PurePath(path).stem if compression(path) else path).suffix.lower()
-
-
-def display_name(path: str) -> str:
-    return "standard input" if path == STANDARD_STREAM else path
+        self_describing = {PARQUET, *JSON_LINES, *STATISTICAL}
+        if self.delimiter and kinds <= {*self_describing, *WORKBOOKS}:
+            raise OptionError("No input is delimited text.", "Drop `delimiter`.")
+        if self.encoding and kinds <= {PARQUET, ".dta", ".sav", *WORKBOOKS}:
+            raise OptionError("Every input states its own encoding.", "Drop `encoding`.")
+        if self.header is not None and kinds <= self_describing:
+            raise OptionError("Every input names its own columns.", "Drop `header` and `no_header`.")

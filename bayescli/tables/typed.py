@@ -1,95 +1,104 @@
-"""Tables whose columns have types already: DataFrames and Parquet files."""
+"""Tables whose columns have types already, and whose rows can be taken in any order."""
 
 from __future__ import annotations
 
 import os
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
-
-import pandas as pd
+from typing import TYPE_CHECKING
 
 from bayescli.arrays import slices
-from bayescli.errors import DataError
 from bayescli.names import one_line
-from bayescli.tables.options import Reading
-from bayescli.tables.table import Block, Column, Part, Table, Wanted
+from bayescli.tables.frame import Frame
+from bayescli.tables.options import ReadOptions
+from bayescli.tables.table import Block, Locate, PendingBlock, Request, Table
 
-BLOCK_CELLS = 1 << 21
-GLANCE_ROWS = 1000
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
 
-
-class FrameTable(Table):
-    def __init__(self, frame: pd.DataFrame, reading: Reading, name: str = "the DataFrame") -> None:
-        self.name, self.reading, self.decimal = name, reading, reading.decimal or "."
-        self.columns = tuple(one_line(str(column)) for column in frame.columns)
-        self.rows, self._frame = len(frame), frame
-
-    def _runs(self, most_rows: int) -> list[slice]:
-        width = len(self.columns)
-        return list(slices(self.rows, width, cells=min(BLOCK_CELLS, most_rows * width))) or [slice(0, 0)]
-
-    def parts(self, wanted: Wanted, most_rows: int) -> Iterator[Part]:
-        for run in self._runs(most_rows):
-            yield Part(partial(self._block, run, wanted), run.stop / max(self.rows, 1), run.stop == self.rows)
-
-    def preview(self, glance: bool = False) -> list[Column]:
-        frame, _ = self._read(self._runs(GLANCE_ROWS if glance else self.rows)[0], range(len(self.columns)), ())
-        return [column for _, column in frame.items()]
-
-    def _block(self, run: slice, wanted: Wanted) -> Block:
-        def locate(row: int) -> str:
-            return self.locate_previewed(run.start + row)
-
-        frame, carried = self._read(run, [*wanted.numbers, *wanted.texts], wanted.carried)
-        count = len(wanted.numbers)
-        x = self.numbers(frame.iloc[:, :count], wanted.numbers, locate)
-        return self.block(wanted, x, {j: frame.iloc[:, count + i] for i, j in enumerate(wanted.texts)}, carried, locate)
-
-    def _read(self, run: slice, columns: Sequence[int], carried: Sequence[int]) -> tuple[pd.DataFrame, list[Column]]:
-        rows = self._frame.iloc[run]
-        return rows.take(list(columns), axis=1), [rows.iloc[:, j] for j in carried]
-
-    def locate_previewed(self, row: int) -> str:
-        return f"index {self._frame.index[row]}"
+BLOCK_CELLS = 1 << 20
 
 
-class ParquetTable(FrameTable):
-    def __init__(self, path: str, reading: Reading) -> None:
-        import polars as pl
+class TypedTable(Table):
+    def __init__(self, name: str, columns: Sequence[object], rows: int, options: ReadOptions) -> None:
+        self.name, self.rows, self.options, self.decimal = name, rows, options, options.decimal or "."
+        self.columns = tuple(one_line(str(column)) for column in columns)
 
-        self.name, self.reading, self.decimal = path, reading, reading.decimal or "."
-        with self._faults():
-            # An absolute path, and no globbing: the name means this one local file.
-            self._scan = pl.scan_parquet(os.path.abspath(path), glob=False, hive_partitioning=False)
-            self._names = self._scan.collect_schema().names()
-            self.rows = self._scan.select(pl.len()).collect().item()
-        self.columns = tuple(map(one_line, self._names))
+    @abstractmethod
+    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame: ...
 
-    def _read(self, run: slice, columns: Sequence[int], carried: Sequence[int]) -> tuple[pd.DataFrame, list[Column]]:
-        names = [self._names[j] for j in sorted({*columns, *carried})]
-        with self._faults():
-            import polars as pl
-
-            rows = (
-                self._scan.slice(run.start, run.stop - run.start).select(pl.nth(sorted({*columns, *carried}))).collect()
-            )
-            series = dict(zip(names, rows.get_columns(), strict=True))
-            typed = [series[self._names[j]] for j in columns]
-            arrays = [(s.cast(pl.Float64) if s.dtype.is_decimal() else s) for s in typed]
-            cells = {i: s.to_list() if s.dtype.is_nested() else s.to_numpy() for i, s in enumerate(arrays)}
-        frame = pd.DataFrame({i: pd.Series(v, dtype=getattr(v, "dtype", object)) for i, v in cells.items()}, copy=False)
-        return frame, [series[self._names[j]] for j in carried]
-
-    def locate_previewed(self, row: int) -> str:
+    def _locate(self, row: int) -> str:
         return f"row {row + 1}"
 
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        from polars.exceptions import PanicException, PolarsError
+    def _first_rows(self, columns: Sequence[int], rows: int) -> tuple[Frame, Locate]:
+        return self._frame(slice(0, rows), sorted(columns)), self._locate
 
-        try:
-            yield
-        except (PolarsError, PanicException, OSError) as error:
-            reason = str(error).partition("\n")[0]
-            raise DataError(f"{self.name} cannot be read as Parquet ({reason}).") from None
+    def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
+        columns = sorted({*request.numbers, *request.texts, *request.carried})
+
+        def read(rows: slice) -> Block:
+            return self._block(self._frame(rows, columns), request, lambda row: self._locate(rows.start + row))
+
+        cells = min(BLOCK_CELLS, most_rows * len(columns))
+        for rows in list(slices(self.rows, len(columns), cells, least=min(most_rows, 50))) or [slice(0, 0)]:
+            yield PendingBlock(partial(read, rows), rows.stop / max(self.rows, 1), rows.stop == self.rows)
+
+
+class PandasTable(TypedTable):
+    """A user's DataFrame or, if it has a name, what a library has read from a file."""
+
+    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str | None = None) -> None:
+        super().__init__(name or "the DataFrame", frame.columns.tolist(), len(frame), options)
+        self._rows, self.is_file = frame, name is not None
+
+    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
+        from bayescli.tables.pandas_frame import PandasFrame
+
+        return PandasFrame(self._rows if rows.stop - rows.start >= self.rows else self._rows.iloc[rows])
+
+    def _locate(self, row: int) -> str:
+        return super()._locate(row) if self.is_file else f"index {self._rows.index[row]}"
+
+
+class PointTable(TypedTable):
+    """Rows given on the command line."""
+
+    is_file = False
+
+    def __init__(self, columns: Sequence[str], rows: Sequence[Sequence[str]], options: ReadOptions) -> None:
+        super().__init__("the command line", columns, len(rows), options)
+        self._rows = rows
+
+    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
+        import polars as pl
+
+        from bayescli.tables.polars_frame import PolarsFrame
+
+        return PolarsFrame(pl.DataFrame({str(j): [row[j] for row in self._rows[rows]] for j in columns}), columns)
+
+    def _locate(self, row: int) -> str:
+        return f"point {row + 1}"
+
+
+class ParquetTable(TypedTable):
+    def __init__(self, path: str, options: ReadOptions) -> None:
+        import polars as pl
+
+        from bayescli.tables.polars_frame import reading_as
+
+        with reading_as("Parquet", path):
+            # The real path, and no globbing: the name means this one local file.
+            self._scan: pl.LazyFrame = pl.scan_parquet(os.path.realpath(path), glob=False, hive_partitioning=False)
+            names, rows = self._scan.collect_schema().names(), self._scan.select(pl.len()).collect().item()
+        super().__init__(path, names, rows, options)
+
+    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
+        import polars as pl
+
+        from bayescli.tables.polars_frame import PolarsFrame, reading_as
+
+        with reading_as("Parquet", self.name):
+            frame = self._scan.slice(rows.start, rows.stop - rows.start).select(pl.nth(columns)).collect()
+        return PolarsFrame(frame, columns)

@@ -1,64 +1,71 @@
 """A workbook's sheet as CSV text, so that its titles, blank rows and stray cells are judged like any table's."""
 
+import csv
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, time
 
-import pandas as pd
-from python_calamine import CalamineError
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bayescli.errors import DataError, Notice, Notify
-from bayescli.names import Directory, listed
+from bayescli.names import NameIndex, listed
 from bayescli.streams import Input
-from bayescli.tables.options import Reading
-from bayescli.tables.table import Column
+from bayescli.tables.frame import Carried
+from bayescli.tables.options import ReadOptions
+from bayescli.tables.table import Block, Request
+from bayescli.tables.text.cutting import Chunk
 from bayescli.tables.text.table import TextTable
 
 _BREAK = "\u2028"  # stands in for a line break within a cell, so that a line of the text is a row of the sheet
 
 
 class WorkbookTable(TextTable):
-    def __init__(self, source: Input, reading: Reading, expected: Collection[str], notify: Notify) -> None:
-        source.unread(_sheet_as_text(source.read(), source.name, reading, notify))
-        super().__init__(source, replace(reading, delimiter=","), expected)
+    def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> None:
+        source.unread(_sheet_as_text(source.read(), source.name, options, notify))
+        super().__init__(source, replace(options, delimiter=","), expected, notify)
 
-    def _carried(self, frame: pd.DataFrame, data: bytes, positions: Sequence[int]) -> list[Column]:
-        return [column.str.replace_all(_BREAK, "\n") for column in super()._carried(frame, data, positions)]
+    def _read(self, chunk: Chunk, request: Request) -> Block:
+        block = super()._read(chunk, request)
+        carried = [Carried(pl.Series(cells).str.replace_all(_BREAK, "\n")) for cells in block.carried]  # type: ignore[arg-type]
+        return replace(block, carried=carried)
 
 
-def _sheet_as_text(content: bytes, source: str, reading: Reading, notify: Notify) -> bytes:
-    """The named or numbered sheet, else the one with most cells."""
+def _sheet_as_text(content: bytes, source: str, options: ReadOptions, notify: Notify) -> bytes:
+    """Of the visible sheets, the named or numbered one, else the one with most cells."""
     try:
-        with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
-            names = [str(name) for name in book.sheet_names]
-            chosen = names if reading.sheet is None else [_named(reading.sheet, names, source)]
-            sheets = {name: pd.read_excel(book, name, header=None, dtype=object, na_filter=False) for name in chosen}
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+            usable = SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet
+            names = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == usable]
+            chosen = names if options.sheet is None else [_named(options.sheet, names, source)]
+            sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in chosen}
     except (CalamineError, ValueError, OSError) as error:
         raise DataError(f"{source} cannot be read as a workbook ({error}).") from None
-    filled = [name for name, cells in sheets.items() if cells.size]
+    filled = [name for name, rows in sheets.items() if rows]
     if not filled:
-        raise DataError(f"{source} is empty: it has no header and no rows.")
-    name = max(filled, key=lambda name: sheets[name].size)
+        raise DataError(f"{source} is empty: its visible sheets have no header and no rows.")
+    name = max(filled, key=lambda name: len(sheets[name]) * len(sheets[name][0]))
     if len(filled) > 1:
         fact = f"{source} has the sheets {listed(filled)}; '{name}', the largest, was read."
         notify(Notice(fact, "Choose another with `sheet`.", warning=True))
-    cells = sheets[name]
-    cells = cells.loc[:, (cells != "").any()].map(_shown, decimal=reading.decimal or ".")
-    return cells.to_csv(header=False, index=False, lineterminator="\n").encode()
+    columns = ([_shown(cell, options.decimal or ".") for cell in cells] for cells in zip(*sheets[name], strict=True))
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(zip(*filter(any, columns), strict=True))
+    return text.getvalue().encode()
 
 
 def _named(sheet: str, names: list[str], source: str) -> str:
-    if found := Directory(names).matches(sheet):
+    if found := NameIndex(names).matches(sheet):
         return names[found[0]]
     if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
         return names[int(sheet) - 1]
-    raise DataError(f"{source} has no sheet '{sheet}'; its sheets are {listed(names, 30)}.")
+    raise DataError(f"{source} has no visible sheet '{sheet}'; its sheets are {listed(names, 30)}.")
 
 
 def _shown(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
-        return str(cell).replace(".", decimal)
+        return str(cell).removesuffix(".0").replace(".", decimal)
     text = str(cell.date() if isinstance(cell, datetime) and cell.time() == time() else cell)
     return re.sub(r"\r\n?|\n", _BREAK, text)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.model.covariance import Covariance, variances_of
+from bayescli.model.covariance import Covariance
 from bayescli.model.model import Model
 
 
@@ -33,19 +33,31 @@ class Canonical:
         return self.coefficients * self.within.deviations[:, None]
 
     @property
+    def constants(self) -> Array:
+        return -self.origin @ self.coefficients
+
+    @property
+    def structure(self) -> Array:
+        """(features, variates): their correlations within the classes."""
+        return self.within.times(self.coefficients.T).T / self.within.deviations[:, None]
+
+    def scores(self, z: Array) -> Array:
+        return (z - self.origin) @ self.coefficients
+
+    @property
     def added(self) -> Array:
         """Each feature's partial R², 1 − Λ(all) / Λ(all but it): what it adds to the others."""
-        shares: Array = self.coefficients**2 @ self.correlations**2 / variances_of(self.within.precision)
+        shares: Array = self.coefficients**2 @ self.correlations**2 / self.within.precisions
         return shares
 
 
 def canonical_variates(model: Model) -> Canonical:
-    means, priors, weights = model.densities.means, model.rule.priors, model.pooling_weights
-    within = model.densities.pooled(weights)
+    gaussians, priors, weights = model.densities.overall, model.rule.priors, model.pooling_weights
+    means, within = gaussians.means, gaussians.pooled(weights)
     origin = means[0] + priors @ (means - means[0])
-    # W has the divisor n − K and B the divisor n; this puts them on one footing, as SAS and SPSS have them.
-    footing = 1.0 if model.counts is None or weights is priors else model.counts.sum() / weights.sum()
-    offsets = np.sqrt(footing * priors)[:, None] * (means - origin)
+    # W has the divisor n − K and B the divisor n, but SAS and SPSS give the eigenvalues of the undivided scatters.
+    ratio_of_divisors = 1.0 if model.counts is None or weights is priors else model.counts.sum() / weights.sum()
+    offsets = np.sqrt(ratio_of_divisors * priors)[:, None] * (means - origin)
     _, lengths, axes = np.linalg.svd(within.whiten(offsets), full_matrices=False)
     rank = min(int((lengths > 1e-9 * max(lengths[0], 1e-3)).sum()), len(means) - 1)
     coefficients = within.solve(within.colour(axes[:rank])).T

@@ -10,8 +10,9 @@ import numpy as np
 
 from bayescli.arrays import Array, Mapper
 from bayescli.limits import MANY_CLASSES
-from bayescli.model.covariance import Covariance, Gaussian
-from bayescli.model.densities import Densities
+from bayescli.model.covariance import Covariance
+from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 from bayescli.model.rule import Rule
 from bayescli.theory.regions import confusion_on_a_line
@@ -33,11 +34,12 @@ class Theoretical:
 
 
 def theoretical_error(model: Model, mapper: Mapper = map) -> Theoretical:
-    if len(model.classes) == 2:
-        return two_class_error(TwoClasses(model, 0, 1))
-    model = replace(model, densities=_standardised(model.densities))
-    if model.densities.dimension == 1 and model.rule.stakes is not None and len(model.classes) <= MANY_CLASSES:
-        return _exact("exact", confusion_on_a_line(model), model.rule)
+    if not model.is_mixture():
+        if len(model.classes) == 2:
+            return two_class_error(TwoClasses(model, 0, 1))
+        model = replace(model, densities=_standardised(model.densities.overall))
+        if model.densities.dimension == 1 and model.rule.stakes is not None and len(model.classes) <= MANY_CLASSES:
+            return _exact("exact", confusion_on_a_line(model), model.rule)
     sampled = sample_confusion(model, mapper)
     loss = model.rule.loss(sampled.confusion)
     return Theoretical(
@@ -52,16 +54,17 @@ def theoretical_error(model: Model, mapper: Mapper = map) -> Theoretical:
 
 
 def two_class_error(pair: TwoClasses) -> Theoretical:
-    rule = pair.model.rule
-    cut = rule.likelihood_ratio_threshold(0, 1)
+    model, rule = pair.model, pair.model.rule
+    cut = model.likelihood_ratio_threshold(0, 1)
     if not math.isnan(cut):
         confusion = pair.confusion(cut)
     elif pair.under_a.deviation == 0:
-        confusion = np.tile(np.eye(2)[rule.decide(rule.priors[None])], (2, 1))
+        confusion = np.tile(np.eye(2)[model.decide(model.densities.overall.means[:1])], (2, 1))
     else:
         # Both errors pay better than being right: the rule of the negated costs, turned round.
         assert rule.costs is not None
-        confusion = pair.confusion(Rule(rule.priors, -rule.costs).likelihood_ratio_threshold(0, 1))[:, ::-1]
+        contrary = replace(model, rule=Rule(rule.priors, -rule.costs))
+        confusion = pair.confusion(contrary.likelihood_ratio_threshold(0, 1))[:, ::-1]
     return _exact("closed-form" if pair.under_a.normal else "exact", confusion, rule)
 
 
@@ -70,7 +73,7 @@ def _exact(method: Method, confusion: Array, rule: Rule) -> Theoretical:
     return Theoretical(method, loss.error_rate, 0.0, loss.risk, 0.0, confusion, np.zeros_like(confusion))
 
 
-def _standardised(densities: Densities) -> Densities:
+def _standardised(densities: Gaussians) -> Gaussians:
     """The same problem, centred and whitened; with a shared covariance, only the span of the means matters."""
     pooled = densities.pooled(np.ones(len(densities)))
     means = pooled.whiten(densities.means - densities.centre)
@@ -80,8 +83,8 @@ def _standardised(densities: Densities) -> Densities:
         # Equal means must stay equal to the last bit, or a tie between their classes would be broken.
         _, first, inverse = np.unique(means, axis=0, return_index=True, return_inverse=True)
         identity = Covariance.of(np.ones(rank))
-        return Densities([Gaussian(mean, identity) for mean in (left * lengths)[first[inverse], :rank]])
+        return Gaussians([Gaussian(mean, identity) for mean in (left * lengths)[first[inverse], :rank]])
     if densities.diagonal:
-        covariances = [Covariance.of(f.covariance.values / pooled.values) for f in densities]
-        return Densities([Gaussian(*parts) for parts in zip(means, covariances, strict=True)])
+        covariances = [Covariance.of(f.covariance.variances / pooled.variances) for f in densities]
+        return Gaussians([Gaussian(*parts) for parts in zip(means, covariances, strict=True)])
     return densities.image(pooled.whiten(np.eye(densities.dimension)).T, densities.centre)

@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bayescli.arrays import Array
-from bayescli.model.covariance import Full, Gaussian
+from bayescli.model.covariance import Full
+from bayescli.model.gaussian import Gaussian
 
 STEP = 1 / 16
 BEND = 0.4  # turns slow oscillating decay into fast decay; under 1, so that normal terms still decay
@@ -36,16 +37,16 @@ class LogRatio:
         if own.same_as(theirs):
             return cls(np.zeros(1), offset if len(offset) == 1 else np.array([math.hypot(*offset)]), 0.0)
         if not isinstance(theirs, Full):
-            g = (theirs.values - own.values) / theirs.values
+            g = (theirs.variances - own.variances) / theirs.variances
             near = abs(g) < 0.5
-            logs = np.where(near, np.log1p(-g * near), np.log(own.values) - np.log(theirs.values))
+            logs = np.where(near, np.log1p(-g * near), np.log(own.variances) - np.log(theirs.variances))
             return cls(g, offset, float(logs.sum() / 2))
         axes, spreads, _ = np.linalg.svd(theirs.whiten(own.colour(np.eye(len(offset)))).T)
         g = (1 - spreads) * (1 + spreads)
         if abs(g).max() >= 0.5:
             return cls(g, offset @ axes, float(np.log(spreads).sum()))
         # Nearly equal covariances: subtract first, or g is mostly rounding.
-        g, axes = np.linalg.eigh(theirs.whiten(theirs.whiten(theirs.values - own.values).T))
+        g, axes = np.linalg.eigh(theirs.whiten(theirs.whiten(theirs.matrix - own.matrix).T))
         return cls(g, offset @ axes, float(np.log1p(-g).sum() / 2))
 
     def __add__(self, other: LogRatio) -> LogRatio:

@@ -23,15 +23,16 @@ class Region:
 
 
 def regions(model: Model) -> list[Region]:
-    """The intervals of a one-feature model's real rule."""
-    solvable = model.rule.pairwise and len(model.classes) <= MANY_CLASSES
+    """The intervals of a one-feature model's real rule, on the transformed feature."""
+    solvable = model.rule.pairwise and len(model.classes) <= MANY_CLASSES and not model.is_mixture()
+    gaussians = model.densities.overall
     cuts = _pairwise_roots(model) if solvable else _searched_cuts(model)
-    spread = max(float(f.covariance.deviations[0]) for f in model.densities)
+    spread = float(gaussians.deviations.max())
     if len(cuts):
-        margin = spread + abs(cuts[[0, -1]] - model.densities.centre[0])
+        margin = spread + abs(cuts[[0, -1]] - gaussians.centre[0])
         inside = np.r_[cuts[0] - margin[0], (cuts[1:] + cuts[:-1]) / 2, cuts[-1] + margin[1]]
     else:
-        inside = model.densities.centre + spread * math.pi  # off the mean, where two densities may touch
+        inside = gaussians.centre + spread * math.pi  # off the mean, where two densities may touch
     found: list[Region] = []
     for (start, end), winner in zip(
         pairwise([-math.inf, *cuts.tolist(), math.inf]), _winners(model, inside), strict=True
@@ -45,7 +46,7 @@ def regions(model: Model) -> list[Region]:
 def confusion_on_a_line(model: Model) -> Array:
     confusion = np.zeros((len(model.classes), len(model.classes)))
     for region in regions(model):
-        for k, f in enumerate(model.densities):
+        for k, f in enumerate(model.densities.overall):
             start, end = (np.array([region.start, region.end]) - f.mean) / f.covariance.deviations
             if start > 0:  # mirrored, so that a far interval is a difference of small numbers
                 start, end = -end, -start
@@ -60,17 +61,18 @@ def _winners(model: Model, points: Array) -> Indices:
 def _pairwise_roots(model: Model) -> Array:
     found = []
     for a, b in combinations(range(len(model.classes)), 2):
-        cut = model.rule.likelihood_ratio_threshold(a, b)
+        cut = model.likelihood_ratio_threshold(a, b)
         if math.isnan(cut):
             return _searched_cuts(model)
-        found += roots(model.densities[a], model.densities[b], cut)
+        found += roots(model.densities.overall[a], model.densities.overall[b], cut)
     return np.unique(found)
 
 
 def _searched_cuts(model: Model) -> Array:
     """Bisect each change of decision on a grid that is fine near every class and reaches far beyond it."""
-    steps = np.sinh(np.linspace(-7, 7, max(5, 40_000 // len(model.classes) ** 2, 10_000 // len(model.classes)) | 1))
-    grid = np.unique([f.mean + f.covariance.deviations * steps for f in model.densities])
+    gaussians = [f for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    steps = np.sinh(np.linspace(-7, 7, max(5, 40_000 // len(gaussians) ** 2, 10_000 // len(gaussians)) | 1))
+    grid = np.unique([f.mean + f.covariance.deviations * steps for f in gaussians])
     beyond = np.ptp(grid) * np.geomspace(1e-3, 1e6, 200)
     grid = np.r_[grid[0] - beyond[::-1], grid, grid[-1] + beyond]
     winners = _winners(model, grid)

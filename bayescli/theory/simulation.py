@@ -1,4 +1,4 @@
-"""The confusion matrix of three or more classes, by sampling with a fixed seed."""
+"""The confusion matrix of mixtures, or of three or more classes, by sampling with a fixed seed."""
 
 from __future__ import annotations
 
@@ -8,8 +8,10 @@ from itertools import permutations
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mapper, off_diagonal, slices
+from bayescli.arrays import Array, Indices, Mapper, log_sum_exp, off_diagonal, slices
 from bayescli.limits import MANY_CLASSES
+from bayescli.model.densities import ClassDensities
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 from bayescli.theory.tilts import Tilt, Tilts
 
@@ -28,23 +30,28 @@ class Sampled:
 
 
 def sample_confusion(model: Model, mapper: Mapper = map) -> Sampled:
-    classes, d = model.densities.means.shape
-    cost = classes * d * (30 if model.densities.diagonal or model.densities.shared else d) + 300 * d
-    points = int(min(POINTS, max(WORK / cost, 20 * classes, 4096)))
-    if classes > MANY_CLASSES or classes * d > 2000:
+    classes, d = len(model.classes), model.densities.dimension
+    points = int(min(POINTS, max(WORK / cost_of_a_point(model.densities, classes), 20 * classes, 4096)))
+    if classes > MANY_CLASSES or classes * d > 2000 or model.is_mixture():
         return _plain(model, points, mapper)
     return _Importance(model, points).estimate(mapper)
 
 
+def cost_of_a_point(densities: ClassDensities, classes: int) -> int:
+    """Roughly, in multiplications, to draw it and to score it."""
+    gaussians, d = Gaussians(f for k in range(classes) for _, f in densities.components(k)), densities.dimension
+    return len(gaussians) * (d * (30 if gaussians.diagonal else 2 if gaussians.shared else d) + 150) + 300 * d
+
+
 def _plain(model: Model, points: int, mapper: Mapper) -> Sampled:
     """Draw from each class, and count the decisions."""
-    (classes, d), rule = model.densities.means.shape, model.rule
+    classes, d, rule = len(model.classes), model.densities.dimension, model.rule
     draws = math.ceil(points / classes)
 
     def row(k: int) -> Array:
-        random, f, counts = np.random.default_rng([SEED, k]), model.densities[k], np.zeros(classes)
-        for part in slices(draws, d + classes, cells=1 << 20):
-            x = f.mean + f.covariance.colour(random.standard_normal((part.stop - part.start, d)))
+        random, counts = np.random.default_rng([SEED, k]), np.zeros(classes)
+        for part in slices(draws, d + classes, cells=1 << 18):
+            x = model.densities.draw(k, part.stop - part.start, random)
             counts += np.bincount(model.decide(x), minlength=classes)
         return np.asarray(counts / draws)
 
@@ -67,7 +74,7 @@ class _Importance:
     def __init__(self, model: Model, points: int) -> None:
         self.model = model
         classes = len(model.classes)
-        tilts = Tilts(model.densities, model.rule)
+        tilts = Tilts(model)
         found = {cell: tilts.towards(*cell) for cell in permutations(range(classes), 2)}
         self.bounds = np.zeros((classes, classes))
         self.proposals: list[Tilt] = [tilt for unit in tilts.units if (tilt := tilts.product(unit))]
@@ -98,22 +105,18 @@ class _Importance:
         return Sampled(tables.mean(axis=0), cells, float(error), float(risk))
 
     def _replicate(self, number: int) -> Array:
-        densities, rule = self.model.densities, self.model.rule
+        densities, rule = self.model.densities.overall, self.model.rule
         classes, d = densities.means.shape
         x = _lattice_normals(int(self.counts.sum()), d, np.random.default_rng([SEED, number]))
         for tilt, run in zip(self.proposals, np.split(x, np.cumsum(self.counts)[:-1]), strict=True):
             run[:] = tilt.mean + run @ tilt.root.T
         # The weights of a tilt sum to 1, so a term that all log f share cancels in f_i / mixture.
         log_f = densities.log_likelihoods(x)
-        decisions = rule.decide(rule.posteriors(log_f))
+        decisions = rule.decide(rule.posteriors(self.model.calibrated(log_f)))
         extended = np.vstack([log_f.T, np.ones(len(x))])
         log_mixture = np.empty(len(x))
         for part in slices(len(x), len(self.proposals), least=128):
-            terms = self.exponents @ extended[:, part]
-            top = terms.max(axis=0)
-            terms -= top
-            np.maximum(terms, -50, out=terms)  # no effect on the sum, and exp is slow where it underflows
-            log_mixture[part] = top + np.log(np.exp(terms, out=terms).sum(axis=0))
+            log_mixture[part] = log_sum_exp(self.exponents @ extended[:, part])
         return np.array([np.bincount(decisions, np.exp(row - log_mixture), classes) for row in log_f.T])
 
 

@@ -13,9 +13,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.model.covariance import LOG_2PI
-from bayescli.model.densities import Densities
-from bayescli.model.rule import Rule
+from bayescli.model.gaussian import LOG_2PI
+from bayescli.model.model import Model
 
 UNDERFLOW = -750.0
 
@@ -32,8 +31,8 @@ class Tilt:
 
 
 class Tilts:
-    def __init__(self, densities: Densities, rule: Rule) -> None:
-        self.rule = rule
+    def __init__(self, model: Model) -> None:
+        self.model, self.rule, densities = model, model.rule, model.densities.overall
         self.means = densities.means
         self.precisions = np.array([np.linalg.inv(f.covariance.matrix) for f in densities])
         self.pulls = np.einsum("kde,ke->kd", self.precisions, self.means)
@@ -88,7 +87,8 @@ class Tilts:
         for k in range(len(t)):
             if k != j:
                 threshold = self.rule.threshold(j, k)
-                t[k] = self.rule.log_prior_odds(j, k) - (threshold if math.isfinite(threshold) else 0)
+                lead = self.model.log_odds_constant(j, k) - (threshold if math.isfinite(threshold) else 0)
+                t[k] = self.model.temperature * lead
         # With costs, a class can be the best decision though its prior is 0.
         return np.nan_to_num(t, nan=np.inf, posinf=np.inf, neginf=-np.inf if self.rule.costs is None else np.inf)
 

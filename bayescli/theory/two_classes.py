@@ -1,4 +1,4 @@
-"""Everything exact about a pair of classes: errors at any cut, bounds, and the ROC."""
+"""A pair of classes: errors at any cut, bounds, and the ROC. They are exact, unless a class is a mixture."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, slices
+from bayescli.arrays import Array, Indices, Mapper, slices
 from bayescli.limits import MANY_CLASSES
+from bayescli.model.densities import ClassDensities
 from bayescli.model.model import Model
 from bayescli.theory.log_ratio import LogRatio
+from bayescli.theory.simulation import SEED, WORK, cost_of_a_point
 
 CLOSEST_PAIRS = 100
 
@@ -23,8 +25,8 @@ class Separation:
     classes: tuple[str, str]
     mahalanobis: float
     error_rate: float
-    bhattacharyya_bound: float
-    chernoff_bound: float
+    bhattacharyya_bound: float | None  # None for a mixture
+    chernoff_bound: float | None
 
 
 @dataclass(frozen=True)
@@ -42,27 +44,48 @@ class Roc:
     operating_point: RocPoint | None
 
 
+class DrawnRatio:
+    """log f_other/f_true on draws from the true class, where it has no closed form."""
+
+    normal = False
+
+    def __init__(self, densities: ClassDensities, work: float) -> None:
+        """`densities` are of the true class and the other."""
+        draws = int(np.clip(work / cost_of_a_point(densities, 2), 2000, 1 << 17))
+        log_f = densities.log_likelihoods(densities.draw(0, draws, np.random.default_rng(SEED)))
+        self.values = np.sort(log_f[:, 1] - log_f[:, 0])
+        self.mean, self.deviation = float(self.values.mean()), float(self.values.std())
+
+    def split(self, cut: float) -> tuple[float, float]:
+        below = int(self.values.searchsorted(cut, "right")) / len(self.values)
+        return below, 1 - below
+
+
 class TwoClasses:
     """The rule that decides a when log f_a/f_b is at least some cut."""
 
-    def __init__(self, model: Model, a: int, b: int) -> None:
-        self.model, self.a, self.b = model, a, b
+    def __init__(self, model: Model, a: int, b: int, work: float = WORK / 8) -> None:
+        self.model, self.a, self.b, self._work = model, a, b, work
         self.names = model.classes[a], model.classes[b]
 
     @cached_property
-    def under_a(self) -> LogRatio:
+    def under_a(self) -> LogRatio | DrawnRatio:
         """log f_b/f_a"""
-        return LogRatio.of(self.model.densities[self.a], self.model.densities[self.b])
+        return self._ratio(self.a, self.b)
 
     @cached_property
-    def under_b(self) -> LogRatio:
+    def under_b(self) -> LogRatio | DrawnRatio:
         """log f_a/f_b"""
-        return LogRatio.of(self.model.densities[self.b], self.model.densities[self.a])
+        return self._ratio(self.b, self.a)
+
+    def _ratio(self, true: int, other: int) -> LogRatio | DrawnRatio:
+        pair = self.model.densities.among([true, other])
+        return DrawnRatio(pair, self._work) if self.model.is_mixture(true, other) else LogRatio.of(*pair.overall)
 
     @cached_property
     def mahalanobis(self) -> float:
         """The distance between the means, under the mean of the two covariances."""
-        pair = self.model.among(np.array([self.a, self.b])).densities
+        pair = self.model.densities.overall.among([self.a, self.b])
         return math.sqrt(pair.pooled(np.ones(2)).distance2(pair.means[:1] - pair.means[1])[0])
 
     def confusion(self, cut: float) -> Array:
@@ -75,30 +98,31 @@ class TwoClasses:
         if not priors.all():
             return Separation(self.names, self.mahalanobis, 0.0, 0.0, 0.0)
         odds = math.log(priors[1]) - math.log(priors[0])
-        confusion = self.confusion(odds)
+        error, ratio = float(priors @ self.confusion(odds)[[0, 1], [1, 0]]), self.under_a
+        if isinstance(ratio, DrawnRatio):
+            return Separation(self.names, self.mahalanobis, error, None, None)
 
         def bound(s: Array) -> Array:
             """The log of π_a^(1−s) π_b^s ∫ f_a^(1−s) f_b^s"""
             with np.errstate(divide="ignore", invalid="ignore"):
-                logs = math.log(priors[0]) + s * odds + self.under_a.cumulant(s)
+                logs = math.log(priors[0]) + s * odds + ratio.cumulant(s)
             return np.where(np.isnan(logs), np.inf, logs)
 
         s = np.linspace(0, 1, 17)
         for _ in range(9):
             least = int(bound(s).argmin())
             s = np.linspace(s[max(least - 1, 0)], s[min(least + 1, 16)], 17)
-        error = float(priors @ confusion[[0, 1], [1, 0]])
         bhattacharyya, chernoff = math.exp(bound(np.array([0.5]))[0]), math.exp(bound(s).min())
         return Separation(self.names, self.mahalanobis, error, bhattacharyya, min(chernoff, bhattacharyya))
 
     def point(self, cut: float) -> RocPoint:
         confusion = self.confusion(cut)
-        threshold = cut + self.model.rule.log_prior_odds(self.a, self.b)
+        threshold = cut / self.model.temperature + self.model.log_odds_constant(self.a, self.b)
         return RocPoint(threshold, cut, (float(confusion[0, 1]), float(confusion[1, 0])))
 
     def score_densities(self, cut: float) -> tuple[Array, Array]:
         """Values of log f_a/f_b, the cut among them, and its mean density in each class between neighbouring ones."""
-        steps = np.linspace(-4.5, 4.5, 160)
+        steps = np.linspace(-4.5, 4.5, 60 if isinstance(self.under_a, DrawnRatio) else 160)
         by_class = [
             -self.under_a.mean + self.under_a.deviation * steps,
             self.under_b.mean + self.under_b.deviation * steps,
@@ -111,7 +135,7 @@ class TwoClasses:
     def roc(self, size: int = 21) -> Roc:
         """Halve the widest step of the curve until it has `size` points; the thresholds stay round numbers."""
         reach = max(abs(ratio.mean) + 6 * ratio.deviation for ratio in (self.under_a, self.under_b))
-        even = -self.model.rule.log_prior_odds(self.a, self.b)
+        even = -self.model.temperature * self.model.log_odds_constant(self.a, self.b)
         even = even if math.isfinite(even) and reach else 0.0
         end = 2.0 ** math.ceil(math.log2(reach + abs(even) or 1))
         points = [self.point(even + step) for step in (-end, 0.0, end)]
@@ -126,12 +150,24 @@ class TwoClasses:
             points.insert(i + 1, self.point(middle))
         moving = np.flatnonzero(abs(np.diff([point.errors for point in points], axis=0)).sum(axis=1) > 1e-6)
         points = points[moving[0] : moving[-1] + 2]
-        cut = self.model.rule.likelihood_ratio_threshold(self.a, self.b)
+        cut = self.model.likelihood_ratio_threshold(self.a, self.b)
         operating = None if math.isnan(cut) else self.point(cut)
         if operating and math.isfinite(cut) and operating not in points:
             points = sorted([*points, operating], key=lambda point: point.likelihood_ratio_threshold)
-        auc = (self.under_a + self.under_b).split(0.0)[0] if reach else 0.5
-        return Roc(self.names, auc, points, operating)
+        return Roc(self.names, self._area() if reach else 0.5, points, operating)
+
+    def _area(self) -> float:
+        """The chance that a row of a scores higher than a row of b."""
+        a, b = self.under_a, self.under_b
+        if isinstance(a, LogRatio) and isinstance(b, LogRatio):
+            return (a + b).split(0.0)[0]
+        assert isinstance(a, DrawnRatio) and isinstance(b, DrawnRatio)
+        return float(b.values.searchsorted(-a.values).mean() / len(b.values))
+
+
+def separations(model: Model, pairs: list[tuple[int, int]], mapper: Mapper) -> list[Separation]:
+    work = WORK / 8 / len(pairs)
+    return list(mapper(lambda pair: TwoClasses(model, *pair, work).separation(), pairs))
 
 
 def listed_pairs(model: Model) -> list[tuple[int, int]]:
@@ -139,7 +175,7 @@ def listed_pairs(model: Model) -> list[tuple[int, int]]:
     classes = len(model.classes)
     if classes <= MANY_CLASSES:
         return [(a, b) for a in range(classes) for b in range(a + 1, classes)]
-    densities = model.densities
+    densities = model.densities.overall
     white = densities.pooled(model.pooling_weights).whiten(densities.means - densities.centre)
     norms = (white**2).sum(axis=1)
     candidates: list[tuple[float, int, int]] = []

@@ -2,27 +2,19 @@
 
 from collections.abc import Sequence
 
-import pandas as pd
-
 from bayescli.errors import OptionError
-from bayescli.model.model import Model
-from bayescli.names import Directory, Names, counted, listed, split_list
-from bayescli.tables.options import Reading
-from bayescli.tables.typed import FrameTable
+from bayescli.names import NameIndex, Names, counted, listed, split_list, splits_at
+from bayescli.tables.options import ReadOptions
+from bayescli.tables.typed import PointTable
 
 
-class PointTable(FrameTable):
-    def __init__(self, points: Sequence[str], model: Model, reading: Reading) -> None:
-        frame = pd.DataFrame([_cells(point, model.columns) for point in points], columns=model.columns, dtype=object)
-        super().__init__(frame, reading, "the command line")
-
-    def locate_previewed(self, row: int) -> str:
-        return f"point {row + 1}"
+def point_table(points: Sequence[str], columns: Names, reading: ReadOptions) -> PointTable:
+    return PointTable(columns, [_cells(point, columns) for point in points], reading)
 
 
 def _cells(point: str, columns: Names) -> list[str]:
     """From "5.1,3.5", in the model's order, or from "length=5.1,width=3.5"."""
-    items, directory = split_list(point), Directory(columns)
+    items, index = split_list(point), NameIndex(columns)
     if not any("=" in item[1:].replace("<=", "").replace(">=", "") for item in items):
         if len(items) != len(columns):
             raise OptionError(
@@ -32,11 +24,11 @@ def _cells(point: str, columns: Names) -> list[str]:
         return list(items)
     cells: dict[int, str] = {}
     for item in items:
-        splits = [(item[:i], item[i + 1 :]) for i, sign in enumerate(item) if sign == "="]
+        splits = splits_at("=", item)
         if not splits:
             raise OptionError(f"The point '{point}' names some values but not '{item}'. Name all, or none.")
-        name, value = next((split for split in splits if directory.matches(split[0])), splits[0])
-        j = directory.position(name, "feature", f"the point '{point}'")
+        name, value = next((split for split in splits if index.matches(split[0])), splits[0])
+        j = index.position(name, "feature", f"the point '{point}'")
         if j in cells:
             raise OptionError(f"The point '{point}' names '{name}' twice.")
         cells[j] = value

@@ -1,28 +1,27 @@
-"""Rows that are no observations (totals, summaries, headers), and labels that are slips.
+"""Rows that are no observations: totals, summaries, headers, and lines that were skipped.
 
-Each stops the run. `exact_labels` takes the rows as they are.
+The first three stop the run, unless `exact_labels` takes the rows as they are.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices
-from bayescli.errors import DataError, Notice, Place
-from bayescli.fit.summary import Summary
-from bayescli.jobs.run.workers import Workers
-from bayescli.model.model import indicator
-from bayescli.names import Names, alike_spellings, counted, listed, positions
-from bayescli.tables.table import Block, Column, Table
+from bayescli.arrays import Array
+from bayescli.errors import DataError
+from bayescli.jobs.run.listener import Listener
+from bayescli.model.dataset import Dataset
+from bayescli.names import counted
+from bayescli.tables.table import Block, Head, Table
 
 _TOTALS = r"((grand|sub)[ -]?)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|合計|合计|итого)"
 _STATISTICS = r"mean|average|avg|median|mittelwert|moyenne|std\.? ?dev|standard deviation"
 TOTAL = re.compile(rf"\W*({_TOTALS})\W*", re.IGNORECASE)
 SUMMARY = re.compile(rf"\W*({_TOTALS}|{_STATISTICS})\W*", re.IGNORECASE)
 
+NAMED_LINES = 10
 LAST_ROWS = 5  # a totals row may have means and spreads below it
 DELETE = "Delete it or, if it is an observation, use `exact_labels`."
 
@@ -43,7 +42,7 @@ class Totals:
     @np.errstate(over="ignore", invalid="ignore")
     def check(self, table: Table) -> None:
         block, above = self._end, self._sums
-        if block is None or table.reading.exact_labels:
+        if block is None or table.options.exact_labels or not table.is_file:
             return
         for back in range(1, min(LAST_ROWS, len(block.x), self.rows - 2) + 1):
             row = len(block.x) - back
@@ -56,61 +55,53 @@ class Totals:
             terms = abs(block.x[:row, matching])
             many = (terms > 0).sum(axis=0) + self.rows - len(block.x) >= 6
             smaller = ~(terms >= abs(values[matching])).any(axis=0)
-            cells = (column.head(row + 1).to_list()[-1] for column in (*block.texts.values(), *block.carried))
-            if (many & smaller).sum() >= 2 or any(TOTAL.fullmatch(str(cell)) for cell in cells):
+            cells = (name for column in block.texts.values() for name in column.take(slice(row, row + 1)).names)
+            if (many & smaller).sum() >= 2 or any(TOTAL.fullmatch(cell) for cell in cells):
                 place = table.place(block.locate, row)
                 raise DataError("This is a totals row: it is the sum of the rows above it.", DELETE, place=place)
 
 
-def check_row_names(table: Table, j: int, column: Column) -> None:
-    """Refuse a row that is named Mean or Total in a previewed column whose other names are all different."""
-    if table.reading.exact_labels or column.dtype.kind != "O" or len(column) > 10_000:
+class SkippedLines:
+    """Where output must line up with input, every line counts. Otherwise only a row that was commented out does."""
+
+    def __init__(self, names_every_line: bool) -> None:
+        self._names_every_line, self._count, self._first = names_every_line, 0, list[int]()
+
+    def add(self, block: Block) -> None:
+        lines = [skipped.line for skipped in block.skipped if self._names_every_line or skipped.looks_like_data]
+        self._count, self._first = self._count + len(lines), (self._first + lines)[:NAMED_LINES]
+
+    def report(self, table: Table, listener: Listener) -> None:
+        if self._count:
+            lines = ", ".join(f"line {line}" for line in self._first) + (", ..." if self._count > NAMED_LINES else "")
+            kind = (
+                "empty, a comment or a note, so the output has no row for it"
+                if self._names_every_line
+                else "commented out"
+            )
+            each = "Each" if self._count > 1 else "It"
+            listener.warn(f"Skipped {counted(self._count, 'line')} of {table.name} ({lines}). {each} is {kind}.")
+
+
+def check_row_names(table: Table, head: Head, column: int) -> None:
+    """Refuse a row that is named Mean or Total in a column of text whose other names are nearly all different."""
+    if table.options.exact_labels or not table.is_file:
         return
-    names, codes = table.labels(column)
-    summaries = np.isin(codes, [code for code, name in enumerate(names) if SUMMARY.fullmatch(name)])
-    others = codes[~summaries & (codes >= 0)]
-    if summaries.any() and len(others) > summaries.sum() and len(np.unique(others)) >= 0.5 * len(others) + 1:
-        row = int(summaries.argmax())
-        fact = f"A row named '{names[codes[row]]}' looks like a summary of other rows."
-        raise DataError(fact, DELETE, place=table.place(table.locate_previewed, row, j))
+    cells = table.spelling.labels(head.cells(column))
+    summaries = [code for code, name in enumerate(cells.names) if SUMMARY.fullmatch(name)]
+    others = np.delete(cells.counts, summaries)
+    if summaries and others.sum() > cells.counts[summaries].sum() and len(others) >= 0.5 * others.sum() + 1:
+        row = cells.first_row(summaries)
+        fact = f"A row named '{cells.names[cells.codes[row]]}' looks like a summary of other rows."
+        raise DataError(fact, DELETE, place=table.place(head.locate, row, column))
 
 
-def check_first_row(table: Table, classes: Names, label: Indices, first_seen: Mapping[str, Place]) -> None:
+def check_first_row(table: Table, block: Block, rows: Dataset) -> None:
     """A header of numbers passes for data, but its label comes only once."""
-    guessed = table.headerless and table.reading.header is None
-    if guessed and len(label) >= 5 * len(classes) > 0 and (label == label[0]).sum() == 1:
+    label, guessed = rows.label, table.headerless and table.options.header is None
+    if guessed and len(label) >= 5 * len(rows.classes) > 0 and rows.number[0] == 0 and (label == label[0]).sum() == 1:
         raise DataError(
-            f"No other row has the label '{classes[label[0]]}', so this may be a header of numbers.",
+            f"No other row has the label '{rows.classes[label[0]]}', so this may be a header of numbers.",
             "Say which with `header` or `no_header`.",
-            place=first_seen[classes[label[0]]],
+            place=table.place(block.locate, 0),
         )
-
-
-def check_labels(summary: Summary, workers: Workers) -> None:
-    moments, first_seen = summary.moments, summary.first_seen
-    rows = dict(zip(moments.classes, moments.rows.tolist(), strict=True))
-    for rare, common in alike_spellings(rows):
-        fact = f"'{rare}' ({counted(rows[rare], 'row')}) looks like a slip for '{common}' ({rows[common]:,})."
-        if 5 * rows[rare] < rows[common] or rare.removesuffix(".0") == common.removesuffix(".0"):
-            raise DataError(fact, "Correct it, or keep it as a class with `exact_labels`.", place=first_seen[rare])
-        workers.notify(Notice(f"'{rare}' and '{common}' were kept as two classes ({first_seen[rare]}).", warning=True))
-    lone = [name for name, count in rows.items() if count == 1]
-    for name in lone:
-        if SUMMARY.fullmatch(name) or name == summary.roles.label:
-            fact = f"The only row labelled '{name}' looks like a header or a summary of other rows."
-            raise DataError(fact, DELETE, place=first_seen[name])
-    if lone and summary.roles.weights is None:
-        fact = f"Only one row is labelled {listed(lone)} ({first_seen[lone[0]]}). Check the spelling."
-        workers.notify(Notice(fact, warning=True))
-
-
-def check_levels(summary: Summary) -> None:
-    moments = summary.moments
-    for column in summary.roles.categorical:
-        levels = summary.levels(column)
-        shares = moments.mean[:, positions([indicator(column, level) for level in levels], moments.features)]
-        weights = dict(zip(levels, (moments.weight @ shares).tolist(), strict=True))
-        for rare, common in alike_spellings(weights):
-            if 5 * weights[rare] < weights[common]:
-                fact = f"In the column '{column}', '{rare}' looks like a slip for '{common}'."
-                raise DataError(fact, "Correct it, or keep it as a level with `exact_labels`.")

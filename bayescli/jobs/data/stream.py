@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from bayescli.jobs.data.stray_rows import Totals
-from bayescli.jobs.run.workers import Workers
-from bayescli.tables.table import Block, Part, Table, Wanted
+from bayescli.jobs.data.stray_rows import SkippedLines, Totals
+from bayescli.jobs.run.context import Context
+from bayescli.tables.table import Block, PendingBlock, Request, Table
 
 R = TypeVar("R")
 
@@ -17,11 +17,11 @@ RESULT_CELLS = 1 << 20  # a block is smaller where its rows would give more numb
 
 @dataclass(frozen=True)
 class Task(Generic[R]):
-    """What to do with each block of a table."""
+    """What to do with each block of a table. The work is also told whether the block is the whole table."""
 
     table: Table
-    wanted: Wanted
-    work: Callable[[Block], R]
+    request: Request
+    work: Callable[[Block, bool], R]
     results_per_row: int = 1
 
 
@@ -30,28 +30,31 @@ class Done(Generic[R]):
     table: Table
     block: Block
     result: R
-    share: float | None
     last: bool  # of its table
 
 
-def stream(tasks: Iterable[Task[R]], workers: Workers) -> Iterator[Done[R]]:
+def stream(tasks: Iterable[Task[R]], context: Context, names_every_skipped_line: bool = False) -> Iterator[Done[R]]:
     """Tables follow each other without a pause, so many small files keep the threads as busy as one large one."""
 
-    def work(item: tuple[Task[R], Part]) -> Done[R]:
-        task, part = item
-        block = part.read()
-        return Done(task.table, block, task.work(block), part.share, part.last)
+    def work(item: tuple[Task[R], int, PendingBlock]) -> tuple[Done[R], float | None]:
+        task, position, pending = item
+        block = pending.read()
+        return Done(task.table, block, task.work(block, position == 0 and pending.last), pending.last), pending.progress
 
-    parts = (
-        (task, part)
+    blocks = (
+        (task, position, pending)
         for task in tasks
-        for part in task.table.parts(task.wanted, max(1, RESULT_CELLS // task.results_per_row))
+        for position, pending in enumerate(
+            task.table.blocks(task.request, max(1, RESULT_CELLS // task.results_per_row))
+        )
     )
-    totals = Totals()
-    for done in workers.map(work, parts):
+    totals, skipped = Totals(), SkippedLines(names_every_skipped_line)
+    for done, share in context.workers.map(work, blocks):
         totals.add(done.block)
-        workers.advance(done.table.name, totals.rows, done.share)
+        skipped.add(done.block)
+        context.listener.progress(f"{done.table.name}, {totals.rows:,} rows", share)
         if done.last:
             totals.check(done.table)
-            totals = Totals()
+            skipped.report(done.table, context.listener)
+            totals, skipped = Totals(), SkippedLines(names_every_skipped_line)
         yield done

@@ -1,14 +1,18 @@
-"""Worker threads whose results come back in order, and the line back to whoever started a job."""
+"""Worker threads whose results come back in order."""
 
 from __future__ import annotations
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from bayescli.errors import Notice, OptionError
+from bayescli.errors import OptionError
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
@@ -17,28 +21,20 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_DEFAULT_JOBS = 8  # each job holds a block, and one thread reads and writes for all
+CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
-@dataclass
+@dataclass(frozen=True)
 class Workers:
-    """How many threads a job may use, and where its notices and progress go."""
-
     jobs: int | None = None
-    notices: list[Notice] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise OptionError(f"{self.jobs} threads cannot do any work.", "Give `jobs` at least 1.")
 
-    def notify(self, notice: Notice) -> None:
-        self.notices.append(notice)
-
-    def advance(self, source: str, rows: int, share: float | None) -> None:
-        """That many rows of the source are done."""
-
     def map(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
         """As `map`. Items are taken only a little ahead of the results, so memory does not grow with their number."""
-        jobs = self.jobs or min(_cores(), MOST_DEFAULT_JOBS)
+        jobs = self.jobs or default_jobs()
         if jobs == 1 or (isinstance(items, Sized) and len(items) < 2):
             yield from map(function, items)
             return
@@ -63,5 +59,10 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+@cache
+def default_jobs() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):  # a container may have a quota of less than the cores that it sees
+        quota, period = CPU_QUOTA.read_text().split()
+        cores = min(cores, math.ceil(int(quota) / int(period)))
+    return min(cores, MOST_DEFAULT_JOBS)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import csv
-import io
 import math
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from pydantic_core import to_json
@@ -23,6 +23,7 @@ def as_csv(rows: Iterable[Sequence[Any]], delimiter: str = ",", verbatim: bool =
             return value if verbatim else guarded(value)
         return None if value is None or math.isnan(value) else repr(float(value)).removesuffix(".0")
 
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator="\n").writerows(map(cell, row) for row in rows)
-    return text.getvalue().encode()
+    # The writer quotes the characters of its own line end, so it is given both, and then the return is taken off.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(map(cell, row) for row in rows)
+    return "".join(f"{line[:-2]}\n" for line in lines).encode()

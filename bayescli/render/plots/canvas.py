@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import textwrap
 import warnings
 from collections.abc import Callable, Sequence
 
@@ -17,8 +18,8 @@ from bayescli.render.escaping import shown
 INK = "#222222"
 
 
-def label(name: str) -> str:
-    return shortened(shown(name), 48)
+def label(name: str, most: int = 48) -> str:
+    return shortened(shown(name), most)
 
 
 def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
@@ -27,7 +28,12 @@ def add_legend(axes: Axes, entries: Sequence[tuple[Artist, str]]) -> None:
     axes.legend(handles, names, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0, ncols=1 + len(names) // 23)
 
 
-def plotted(draw: Callable[[Axes], None], file_format: str) -> tuple[bytes, bool]:
+def add_caption(axes: Axes, text: str) -> None:
+    place = {"xycoords": ("axes fraction", axes.xaxis.label), "textcoords": "offset points"}
+    axes.annotate(textwrap.fill(text, 84), (0, 0), (0, -8), va="top", size=8, color="#555555", **place)  # type: ignore[arg-type]
+
+
+def plotted(draw: Callable[[Axes], None], file_format: str, title: str | None) -> tuple[bytes, bool]:
     """The file, the same for the same input, and whether the font lacked some letter."""
     with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", ".*missing from font")
@@ -47,7 +53,9 @@ def plotted(draw: Callable[[Axes], None], file_format: str) -> tuple[bytes, bool
             }
         )
         figure = Figure(figsize=(6.2, 5))
-        draw(figure.add_subplot())
+        draw(axes := figure.add_subplot())
+        if title is not None:
+            axes.set_title(shown(title))
         content = io.BytesIO()
         undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
         figure.savefig(content, format=file_format, dpi=200, bbox_inches="tight", metadata=undated)

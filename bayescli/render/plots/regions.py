@@ -10,36 +10,60 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from bayescli.arrays import Array
-from bayescli.model.model import Model
+from bayescli.model.model import Model, Points
+from bayescli.model.transforms import Transform, in_own_units, transform_of
+from bayescli.render.captions import view_caption
 from bayescli.render.numbers import number
 from bayescli.render.palette import colour, marker
-from bayescli.render.plots.canvas import INK, add_legend, label
+from bayescli.render.plots.canvas import INK, add_caption, add_legend, label
 from bayescli.theory.regions import regions
 from bayescli.theory.view import Scatter, View
 
 GRID = 500
 ELLIPSE = np.sqrt(-2 * np.log(0.05))  # the radius that holds 95% of a bivariate normal
-NAMED_MEANS = 6  # with more classes, colour and shape alone are hard to follow
+NAMED_MEANS = 5  # with more classes, colour and shape alone are hard to follow
 
 Legend = list[tuple[Artist, str]]
 
 
-def draw_boundaries(view: View, scatter: Scatter | None, features: int, classes: int, axes: Axes) -> None:
-    """`features` and `classes` are those of the whole model, so that the title can own up to a smaller view."""
-    model = view.model
-    extent = view.extent(scatter.points if scatter else None)
-    legend = (_line if len(model.features) == 1 else _plane)(axes, model, extent, scatter)
+def draw_boundaries(view: View, whole: Model, scatter: Scatter | None, axes: Axes) -> None:
+    """The axes are those on which the classes are normal, and their ticks are in the features' own units."""
+    model, extent = view.model, view.extent(scatter.points if scatter else None)
+    if view.projection and len(extent) == 2:  # the axes have one unit, so they get one scale
+        extent = _squarer(extent)
+        axes.set_aspect("equal")
+    legend = (_line if len(extent) == 1 else _plane)(axes, model, extent, scatter)
     if scatter and len(scatter.mistaken):
-        ring = Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=INK, mew=0.9)
-        legend.append((ring, "misclassified\nby the whole model" if view.projection else "misclassified"))
+        legend.append((Line2D([], [], ls="", marker="o", ms=9, mfc="none", mec=INK, mew=0.9), "misclassified"))
     add_legend(axes, legend)
-    axes.set(xlim=extent[0], xlabel=label(model.features[0]))
+    axes.set_xlim(*extent[0])
+    for axis, feature, title, limits in zip(
+        (axes.xaxis, axes.yaxis), model.schema.features, view.titles, extent, strict=False
+    ):
+        transform = transform_of(feature, model.transforms)
+        axis.set_label_text(label(title, 64) + (f" ({transform.kind} scale)" if transform else ""))
+        if transform:
+            ticks = _round_values(transform, limits)
+            axis.set_ticks(transform(ticks), [number(tick, 8) for tick in ticks])
+    axes.set_title("Decision regions" if model.rule.costs is None else "Decision regions under the costs")
+    sampled = scatter and len(scatter.points) < scatter.population
+    rows = f"{len(scatter.points):,} of {scatter.population:,} rows are drawn." if scatter and sampled else ""
+    add_caption(axes, f"{view_caption(view, whole)} {rows}".strip())
 
-    title = "Decision regions" if model.rule.costs is None else "Decision regions under the costs"
-    if scatter and len(scatter.points) < scatter.population:
-        title += f", with {len(scatter.points):,} of {scatter.population:,} rows"
-    less = view.shortfall(features, classes)
-    axes.set_title(f"{title}\nAnother classifier: {less}" if less else title)
+
+def _squarer(extent: Array) -> Array:
+    """With the shorter side widened to at least 60% of the longer."""
+    spans = np.ptp(extent, axis=1)
+    return np.asarray(extent + np.maximum(0.6 * spans.max() - spans, 0)[:, None] * [-0.5, 0.5])
+
+
+def _round_values(transform: Transform, limits: Array) -> Array:
+    """The roundest value in each of a few even steps along a transformed axis."""
+    edges, values = transform.inverse(np.linspace(limits[0], limits[1], 15)), []
+    for low, high in zip(edges[:-1:2] * 0.75 + edges[1::2] * 0.25, edges[1::2] * 0.5 + edges[2::2] * 0.5, strict=True):
+        steps = 10.0 ** np.floor(np.log10(high - low)) * np.array([100, 50, 10, 5, 2, 1])
+        values.append(next(value for value in np.ceil(low / steps) * steps if value <= high))
+    return np.asarray(np.array(values) + 0.0)
 
 
 def _tint(k: int, strength: float = 0.2) -> tuple[float, float, float]:
@@ -51,11 +75,14 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
     xs, ys = (np.linspace(low, high, GRID) for low, high in extent)
     merits = _merits(model, np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2))
     winners, (second, best) = merits.argmax(axis=1), np.partition(merits, -2, axis=1)[:, -2:].T
+    many, legend = len(model.classes) > NAMED_MEANS, Legend()
     for k in np.unique(winners):
         # The lead over the best rival is continuous, so its zero contour is a smooth curve and not a staircase.
         lead = np.where(winners == k, np.maximum(best - second, 1e-12), np.minimum(merits[:, k] - best, -1e-12))
         lead = lead.reshape(GRID, GRID)
-        axes.contourf(xs, ys, lead, [0, np.inf], colors=[_tint(k)], antialiased=True)
+        axes.contourf(
+            xs, ys, lead, [0, np.inf], colors=[_tint(k, (0.42, 0.24)[k // 3 % 2] if many else 0.2)], antialiased=True
+        )
         if lead.min() < 0:
             axes.contour(xs, ys, lead, [0], colors=INK, linewidths=0.9)
 
@@ -64,9 +91,13 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
 
     angles = np.linspace(0, 2 * np.pi, 200)
     circle = ELLIPSE * np.column_stack([np.cos(angles), np.sin(angles)])
-    many, legend = len(model.classes) > NAMED_MEANS, Legend()
-    for k, (name, f) in enumerate(zip(model.classes, model.densities, strict=True)):
-        axes.plot(*(f.mean + f.covariance.colour(circle)).T, color=colour(k), lw=0.7 if many else 1.2, ls=(0, (4, 2)))
+    for k, (name, f) in enumerate(zip(model.classes, model.densities.overall, strict=True)):
+        components = model.densities.components(k)
+        for _, part in components:
+            width, alpha = 0.7 if many or len(components) > 3 else 1.2, 0.4 if len(components) > 10 else 1
+            axes.plot(
+                *(part.mean + part.covariance.colour(circle)).T, color=colour(k), lw=width, ls=(0, (4, 2)), alpha=alpha
+            )
         (mean,) = axes.plot(*f.mean, ls="", marker=marker(k), ms=9, color=colour(k), mec=INK, mew=1.1, zorder=4)
         mean.set_path_effects([withStroke(linewidth=3.5, foreground="white")])
         legend.append((mean, label(name)))
@@ -74,11 +105,14 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
             halo = [withStroke(linewidth=2.5, foreground="white")]
             place = (f.mean[0], f.mean[1])
             axes.annotate(label(name), place, (6, 5), textcoords="offset points", size=8, path_effects=halo, zorder=5)
-    axes.set(ylim=extent[1], ylabel=label(model.features[1]))
+    axes.set_ylim(*extent[1])
     return [
         *legend,
         (Line2D([], [], color=INK, lw=0.9), "boundary"),
-        (Line2D([], [], color="#777777", ls=(0, (4, 2))), "95% of a class"),
+        (
+            Line2D([], [], color="#777777", ls=(0, (4, 2))),
+            "95% of a component" if model.is_mixture() else "95% of a class",
+        ),
     ]
 
 
@@ -97,7 +131,7 @@ def _rows(axes: Axes, scatter: Scatter) -> None:
 def _merits(model: Model, points: Array) -> Array:
     """Smooth scores whose greatest is the decision: the log of posterior times stake or, failing that, −log risk."""
     rule = model.rule
-    log_f = model.densities.log_likelihoods(points)
+    log_f = model.log_likelihoods(Points(points))
     if rule.stakes is not None:
         with np.errstate(divide="ignore"):
             return np.maximum(rule.log_joint(log_f) + np.log(rule.stakes), -1e200)
@@ -106,7 +140,7 @@ def _merits(model: Model, points: Array) -> Array:
 
 def _line(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> Legend:
     ((low, high),) = extent
-    near_means = [f.mean + f.covariance.deviations * np.linspace(-5, 5, 200) for f in model.densities]
+    near_means = [f.mean + f.covariance.deviations * np.linspace(-5, 5, 200) for f in model.densities.overall]
     x = np.unique(np.clip(np.r_[np.linspace(low, high, GRID), *near_means], low, high))
     heights = np.exp(model.densities.log_densities(x[:, None])) * model.rule.priors
     top, legend = 1.12 * heights.max(), Legend()
@@ -115,7 +149,8 @@ def _line(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> L
         axes.axvspan(max(region.start, low), min(region.end, high), color=_tint(region.winner, 0.16), lw=0)
         if i:
             axes.axvline(region.start, color=INK, lw=0.9)
-            text = number(region.start, 4 + max(0, int(np.log10(abs(region.start) / (high - low) + 1))))
+            cut, *ends = in_own_units(np.c_[[region.start, low, high]], model.schema.features, model.transforms)[:, 0]
+            text = number(cut, 4 + max(0, int(np.log10(abs(cut) / np.ptp(ends) + 1))))
             axes.annotate(text, (region.start, top), (3, -4), textcoords="offset points", size=8, rotation=90, va="top")
     for k, name in enumerate(model.classes):
         (curve,) = axes.plot(x, heights[:, k], color=colour(k), lw=1.8, ls=("-", "--", "-.")[k // 6 % 3])

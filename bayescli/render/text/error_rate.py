@@ -3,65 +3,97 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
-from bayescli.arrays import Array, off_diagonal
+from bayescli.arrays import off_diagonal
 from bayescli.measure.observed import Observed
+from bayescli.names import listed
 from bayescli.render.numbers import count, known_digits, number, percent, with_error
-from bayescli.render.text.model import cost_lines
-from bayescli.render.text.page import Grid, Page, heading, paragraph, remark
+from bayescli.render.text.confusion import confusion_table
+from bayescli.render.text.model import cost_lines, method_in_words
+from bayescli.render.text.observed import observed_page
+from bayescli.render.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
 from bayescli.theory.two_classes import Roc, Separation
 
-MATRIX_CLASSES = 6  # more make a wall of numbers
-MOST_CLASSES = 50
 MOST_PAIRS = 15
 
 
-def error_page(report: ErrorReport, cv_advice: str) -> Page:
-    yield from _summary(report, cv_advice)
+def error_page(report: ErrorReport) -> Page:
+    yield from _summary(report)
+    yield from _cautions(report)
     yield from cost_lines(report.model)
-    yield from _theory(report)
     if report.observed:
-        yield from _observed(report, report.observed)
+        yield from observed_page(report, report.observed)
+    yield from _theory(report)
     yield from _pairs(report.pairs, len(report.model.classes))
     if report.roc:
-        yield from _roc(report.roc)
+        yield from _roc(report.roc, in_full=report.observed is None)
 
 
-def _summary(report: ErrorReport, cv_advice: str) -> Page:
+def _summary(report: ErrorReport) -> Page:
     model, theory, observed = report.model, report.theoretical, report.observed
-    stored, baseline = model.training and model.training.leave_one_out, model.rule.baseline()
-    rows = []
+    stored, rows = model.training and model.training.leave_one_out, []
     if observed:
-        name = {"test": "Test rows", "resubstitution": "Resubstitution", "loo": "Cross-validated, loo"}
+        names = {"test": "Measured on the test rows", "resubstitution": "Measured on the training rows"}
+        name = names.get(observed.method, f"Cross-validated, {method_in_words(observed.method)}")
         basis = f"{count(observed.errors)} of {count(observed.rows)} rows"
-        method = name.get(observed.method, f"Cross-validated, {observed.method}")
-        rows.append([method, percent(observed.error_rate), number(observed.risk), basis])
-    if stored:
+        rows.append([name, percent(observed.error_rate), number(observed.mean_cost, 3), basis])
+        blind = observed.baseline
         rows.append(
-            ["Leave-one-out", percent(stored.error_rate), number(stored.risk), f"{stored.rows:,} rows, in training"]
+            ["Priors alone, on these rows", percent(blind.error_rate), number(blind.mean_cost, 3), "no feature used"]
         )
-    error = with_error(100 * theory.error_rate, 100 * theory.standard_error, "%")
-    rows.append(["Theoretical", error, with_error(theory.risk, theory.risk_standard_error), theory.method])
-    rows.append(["Priors alone", percent(baseline.error_rate), number(baseline.risk), "no feature used"])
+        if abs(observed.weighted_error_rate - observed.error_rate) > 0.005 * observed.error_rate:
+            weighted = percent(observed.weighted_error_rate), number(observed.risk, 3)
+            rows.append(["Weighted by the priors", *weighted, "the same rows"])
+    if stored:
+        basis = f"{method_in_words(stored.method)}, {stored.rows:,} rows"
+        rows.append(["Held out in training", percent(stored.error_rate), number(stored.risk, 3), basis])
+    if not observed:
+        baseline = model.rule.baseline()
+        rows.append(["Priors alone", percent(baseline.error_rate), number(baseline.risk, 3), "no feature used"])
+    if stored or observed:
+        figures = percent(theory.error_rate), number(theory.risk, 3)
+        rows.append(["Theoretical", *figures, theory.method])
+    else:  # an exercise, whose answer is wanted to more digits
+        error = with_error(100 * theory.error_rate, 100 * theory.standard_error, "%")
+        rows.insert(0, ["Theoretical", error, with_error(theory.risk, theory.risk_standard_error), theory.method])
     columns = [0, 1, 3] if model.rule.costs is None else [0, 1, 2, 3]
-    headers = ["Figure", "Error", "Risk", "Basis"]
+    headers = ["Figure", "Error", "Mean cost", "Basis"]
     yield Grid([headers[j] for j in columns], [[row[j] for j in columns] for row in rows], words=[len(columns) - 1])
     yield paragraph("")
-    caution = "The theoretical figure holds only if these Gaussians are the truth"
-    trusted = ", and it flatters a fitted model: expect the measured one." if stored or observed else "."
-    yield paragraph(caution + trusted, "yellow" if stored else "")
-    if observed and observed.method == "resubstitution":
-        yield paragraph(f"These are the training rows, so resubstitution flatters it too. {cv_advice}", "yellow")
-    if observed and observed.method == "loo" and model.training and model.training.estimate.covariance == "auto":
-        yield remark("Leaving out holds the estimate that training chose; K folds would tune it again in each.")
+
+
+def _cautions(report: ErrorReport) -> Page:
+    model, observed = report.model, report.observed
+    stored = model.training and model.training.leave_one_out
+    if observed:
+        yield from _weaknesses(report, observed)
+    elif stored and not report.rule_replaced and stored.risk >= model.rule.baseline().risk:
+        yield advice("The model does no better than the priors alone. Check `priors` and `costs`.", "yellow")
+    caution = "The theoretical figure holds only if the model's Gaussians are the truth"
+    yield remark(caution + (". It flatters a fitted model, so expect the measured one." if stored or observed else "."))
+    if observed and observed.method == "loo" and model.training and model.training.covariance == "auto":
+        yield remark("Leave-one-out keeps the choices that training made. K folds would make them again in each.")
     if observed and report.groups:
         yield remark(f"Rows that share a value of '{report.groups}' were left out together.")
-    if stored and report.preferences_replaced:
-        yield remark("The leave-one-out row is under the priors and costs of training, not those given here.")
+    if stored and report.rule_replaced:
+        yield remark("The figure from training is under its priors and costs, and not those given here.")
+
+
+def _weaknesses(report: ErrorReport, observed: Observed) -> Page:
+    if observed.method == "resubstitution":
+        yield advice("The model was fitted on these rows, which flatters it. Add `cv=10` for a fair figure.", "yellow")
+    present, decided = observed.confusion.sum(axis=1) > 0, observed.confusion.sum(axis=0) > 0
+    facts = ["It does no better on these rows than the priors alone."] * (
+        observed.mean_cost >= observed.baseline.mean_cost
+    )
+    if never := [name for name, lacks in zip(report.model.classes, present & ~decided, strict=True) if lacks]:
+        facts.append(f"It never decides {listed(never, 6)}.")
+    if facts and present.sum() > 1:
+        yield paragraph(" ".join(facts).replace("It", "The model", 1), "yellow")
+        yield advice("If a rare class matters more than its share, say so with `priors` or `costs`.", "yellow")
 
 
 def _theory(report: ErrorReport) -> Page:
@@ -71,14 +103,23 @@ def _theory(report: ErrorReport) -> Page:
     errors = confusion.sum(axis=1, where=off_diagonal(len(confusion)))
     before = [[name, number(prior)] for name, prior in zip(model.classes, model.rule.priors, strict=True)]
     error_spreads = np.where(spread.diagonal() > 0, spread.diagonal(), spread.max(axis=1))
-    after = [f"{known_digits(100 * error, 100 * se)}%" for error, se in zip(errors, error_spreads, strict=True)]
-    yield from _confusion(
-        model.classes, confusion, lambda i, j: known_digits(confusion[i, j], spread[i, j]), "Prior", before, after
+    is_exercise = model.training is None and report.observed is None
+    after = [
+        f"{known_digits(100 * error, 100 * se)}%" if is_exercise or se > 0.01 * error else percent(error)
+        for error, se in zip(errors, error_spreads, strict=True)
+    ]
+    yield from confusion_table(
+        model.classes,
+        confusion,
+        lambda i, j: known_digits(confusion[i, j], spread[i, j], 6 if is_exercise else 3),
+        "Prior",
+        before,
+        after,
     )
     if theory.method == "sampled":
         yield remark("Sampled: only the last digit of a cell is uncertain. ~ is rough; < was never observed.")
     if theory.method == "closed-form":
-        d, cut = report.pairs[0].mahalanobis, model.rule.likelihood_ratio_threshold(0, 1)
+        d, cut = report.pairs[0].mahalanobis, model.likelihood_ratio_threshold(0, 1)
         yield paragraph(
             f"The covariances are equal, with Mahalanobis distance D = {number(d, 6)} and D² = {number(d * d, 6)}."
         )
@@ -90,51 +131,14 @@ def _theory(report: ErrorReport) -> Page:
             )
 
 
-def _observed(report: ErrorReport, observed: Observed) -> Page:
-    classes, counts = report.model.classes, observed.confusion
-    yield heading(f"Observed confusion ({observed.method}): rows")
-    totals = counts.sum(axis=1)
-    before = [[name, count(total)] for name, total in zip(classes, totals, strict=True)]
-    after = [percent(max(1 - counts[k, k] / total, 0) if total else None) for k, total in enumerate(totals)]
-    yield from _confusion(classes, counts, lambda i, j: count(counts[i, j]), "Rows", before, after)
-    low, high = map(percent, observed.interval)
-    yield paragraph(
-        f"The error is {percent(observed.error_rate)} (95% interval {low} to {high}), "
-        f"the log loss {number(observed.log_loss)}."
-    )
-
-
-def _confusion(
-    classes: tuple[str, ...],
-    matrix: Array,
-    cell: Callable[[int, int], str],
-    size: str,
-    before: list[list[str]],
-    errors: list[str],
-) -> Page:
-    """The whole matrix or, for many classes, where most of each one's errors go."""
-    if len(classes) <= MATRIX_CLASSES:
-        rows = [[*before[i], errors[i], *(cell(i, j) for j in range(len(classes)))] for i in range(len(classes))]
-        yield Grid(["True class", size, "Error", *(f"to {name}" for name in classes)], rows)
-        return
-    mistakes = matrix * off_diagonal(len(classes))
-    rows = []
-    for i in np.sort(np.argsort(-mistakes.sum(axis=1), kind="stable")[:MOST_CLASSES]):
-        likeliest = [j for j in np.argsort(-mistakes[i], kind="stable")[:3] if mistakes[i, j]]
-        taken_for = [f"{classes[j]} ({cell(i, j)})" for j in likeliest]
-        rows.append([*before[i], errors[i], ", ".join(taken_for[: 3 if max(map(len, classes)) <= 4 else 2])])
-    yield Grid(["True class", size, "Error", "Most often taken for"], rows, words=[3])
-    worst = f"These are the {MOST_CLASSES} classes with most errors. " if len(classes) > MOST_CLASSES else ""
-    yield remark(f"{worst}CSV and JSON output have every cell.")
-
-
 def _pairs(pairs: list[Separation], classes: int) -> Page:
-    yield heading("Pairs: two classes alone, under 0/1 loss")
+    yield heading("Theoretical errors of each pair alone, with no costs or calibration")
     chosen = pairs if len(pairs) <= MOST_PAIRS else sorted(pairs, key=lambda pair: pair.mahalanobis)[:MOST_PAIRS]
     rows = [
         [
             *pair.classes,
-            *map(number, (pair.mahalanobis, pair.error_rate, pair.chernoff_bound, pair.bhattacharyya_bound)),
+            *map(number, (pair.mahalanobis, pair.error_rate)),
+            *("-" if bound is None else number(bound) for bound in (pair.chernoff_bound, pair.bhattacharyya_bound)),
         ]
         for pair in chosen
     ]
@@ -144,18 +148,21 @@ def _pairs(pairs: list[Separation], classes: int) -> Page:
         if chosen is not pairs
         else ""
     )
-    yield remark(f"Mahalanobis distance, the exact error, and two upper bounds on it.{closest}")
+    sampled = " A mixture's error is sampled, and has no bounds." * any(pair.chernoff_bound is None for pair in chosen)
+    yield remark(f"The Mahalanobis distance, the error, and two upper bounds on it.{sampled}{closest}")
 
 
-def _roc(roc: Roc) -> Page:
+def _roc(roc: Roc, in_full: bool) -> Page:
     a, b = roc.classes
-    yield heading(f"ROC: '{a}' is decided when its log odds to '{b}' reach the threshold")
-    rows = [
-        [
-            *map(number, (point.threshold, point.likelihood_ratio_threshold, *point.errors)),
-            "in use" if point == roc.operating_point else "",
+    yield heading("Theoretical ROC")
+    if in_full:
+        yield paragraph(f"'{a}' is decided when its log odds to '{b}' reach the threshold.")
+        rows = [
+            [
+                *map(number, (p.threshold, p.likelihood_ratio_threshold, *p.errors)),
+                "in use" if p == roc.operating_point else "",
+            ]
+            for p in roc.points
         ]
-        for point in roc.points
-    ]
-    yield Grid(["Threshold", "On log ratio", f"P({b} | {a})", f"P({a} | {b})", ""], rows, keys=1, words=[4])
-    yield paragraph(f"The area under the curve is {number(roc.auc, 6)}.")
+        yield Grid(["Threshold", "On log ratio", f"P({b} | {a})", f"P({a} | {b})", ""], rows, keys=1, words=[4])
+    yield paragraph(f"The theoretical area under the curve is {number(roc.auc, 6 if in_full else 3)}.")

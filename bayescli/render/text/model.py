@@ -1,40 +1,67 @@
-"""What several reports say about a model: its estimate and its costs, in words."""
+"""What several reports say about a model: its shape and its costs, in words."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from bayescli.arrays import off_diagonal
-from bayescli.fit.blend import Blend
 from bayescli.model.model import Model
+from bayescli.model.training import Training
+from bayescli.names import listed
 from bayescli.render.numbers import number
 from bayescli.render.text.page import Page, heading, paragraph, remark
 
 MOST_COSTS = 30
 
 
-def estimate_in_words(model: Model) -> str:
-    if model.training is None:
-        form = "diagonal covariance" if model.densities.diagonal else "covariance matrix"
-        return f"typed in, with one {form} " + ("for all classes" if model.densities.shared else "for each class")
-    blend = model.training.blend
+def shape_lines(model: Model) -> Page:
+    """What kind of model it is, a step to a line."""
+    yield paragraph(f"Covariance: {_covariance_in_words(model)}.")
+    if model.transforms:
+        others = [column for column in model.transforms if column not in model.logged]
+        kinds = {"the logarithm of": model.logged, "asinh, which tames skew and outliers, of": others}
+        yield paragraph(
+            f"Transforms: {'; '.join(f'{kind} {listed(names, 6)}' for kind, names in kinds.items() if names)}."
+        )
+    if model.is_mixture():
+        sizes = [len(model.densities.components(k)) for k in range(len(model.classes))]
+        yield paragraph(f"Components: {sum(sizes)} Gaussians in all, and up to {max(sizes)} for a class.")
+    if model.schema.flagged:
+        yield paragraph(f"Being missing is evidence of the class in {listed(model.schema.flagged, 6)}.")
+    if model.calibration:
+        effect = "less" if model.temperature > 1 else "more"
+        yield paragraph(
+            f"Calibration: a temperature of {number(model.temperature, 3)} makes the posteriors {effect} extreme."
+        )
+
+
+def _covariance_in_words(model: Model) -> str:
+    training, owner = model.training, "component" if model.is_mixture() else "class"
+    if training is None:
+        return "as written by hand"
     textbook = {
-        "full": "full (QDA), a covariance matrix for each class",
-        "shared": "shared (LDA), one covariance matrix for all classes",
-        "diagonal": "diagonal (naive Bayes), variances for each class and no correlations",
+        "full": f"full (QDA), a matrix for each {owner}",
+        "shared": "shared (LDA), one matrix for all classes",
+        "diagonal": f"diagonal (naive Bayes), variances for each {owner} and no correlations",
     }
-    return (textbook.get(blend.name) or _blend_in_words(blend)) + (", by maximum likelihood" if blend.mle else "")
+    words = textbook.get(training.textbook_name or "") or _blend_in_words(training, owner)
+    return words + (", by maximum likelihood" if training.mle else "")
 
 
-def _blend_in_words(blend: Blend) -> str:
-    noun = "variances" if blend.diagonal else "covariances"
-    pooled = {0: f"each class's own {noun}", 1: f"the pooled {noun}"}.get(
-        blend.pooling,  # type: ignore[call-overload]
-        f"each class's {noun} drawn towards the pooled ones",
+def _blend_in_words(training: Training, owner: str) -> str:
+    noun = "set of variances" if training.diagonal else "matrix"
+    if training.shrinkage == 1:
+        return "one set of variances for all classes, and no correlations (shrinkage 1)"
+    words = f"one {noun} for all classes" if training.pooling == 1 else f"a {noun} for each {owner}"
+    if 0 < training.pooling < 1:
+        words += f", drawn towards their average (pooling {training.pooling:g})"
+    return words + (
+        f", shrunk towards the pooled variances (shrinkage {training.shrinkage:g})" if training.shrinkage else ""
     )
-    shrunk = f"{pooled}, shrunk towards the pooled variances" if blend.shrinkage else pooled
-    words = "the pooled variances alone" if blend.shrinkage == 1 else shrunk
-    return f"a blend (pooling {blend.pooling:g}, shrinkage {blend.shrinkage:g}) of {words}"
+
+
+def method_in_words(method: str) -> str:
+    return "leave-one-out" if method == "loo" else method
 
 
 def cost_lines(model: Model) -> Page:

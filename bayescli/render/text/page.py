@@ -12,7 +12,7 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from bayescli.render.escaping import SPELL_OUT, shown
+from bayescli.render.escaping import as_flags, encoded, shown
 
 Page = Iterator[RenderableType]
 
@@ -30,6 +30,11 @@ def paragraph(text: str, style: str = "") -> Text:
 
 def remark(text: str) -> Text:
     return paragraph(text, "dim")
+
+
+def advice(text: str, style: str = "dim") -> Text:
+    """It names options in backticks, and so holds no user's text."""
+    return paragraph(as_flags(text), style)
 
 
 @dataclass(frozen=True)
@@ -73,11 +78,11 @@ def terms(start: str, items: Iterable[str], indent: str = "    ") -> Iterator[Te
 
 def typeset(page: Iterable[RenderableType], terminal: bool = False, encoding: str = "utf-8") -> bytes:
     """In colour and at its width for a terminal; else plain, at 80 columns."""
-    buffer = io.TextIOWrapper(io.BytesIO(), encoding, SPELL_OUT)
+    buffer = io.TextIOWrapper(io.BytesIO(), encoding, "backslashreplace")
     console = Console(file=buffer, force_terminal=terminal, width=None if terminal else WIDTH, highlight=False)
     console.width = min(console.width, 120)
     with console.capture() as captured:
         for piece in page:
             console.print(piece, crop=False)
     lines = captured.get().strip("\n").split("\n")
-    return "".join(f"{line.rstrip(' ')}\n" for line in lines).encode(encoding, SPELL_OUT)
+    return encoded("".join(f"{line.rstrip(' ')}\n" for line in lines), encoding)

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
 from bayescli.arrays import Indices
 from bayescli.model.model import Model
-from bayescli.model.prediction import Scores
 from bayescli.names import counted, shortened
+from bayescli.render.data.predictions import as_frame
 from bayescli.render.numbers import number, percent
 from bayescli.render.text.model import cost_lines
 from bayescli.render.text.page import Grid, Page, heading, remark
+from bayescli.results import Scored
 
 SHOWN_ROWS = 20
 
@@ -24,25 +24,25 @@ class Preview:
     model: Model
     names: Sequence[str] = ()
     rows: list[list[str]] = field(default_factory=list)
-    words: int = 0
+    words: Sequence[int] = ()
     counts: Indices | int = 0  # by class, and last the undecided
 
-    def add(self, names: Sequence[str], carried: Sequence[Any], scores: Scores) -> None:
-        classes = [*self.model.classes, ""]
-        self.names, self.words = names, len(carried) + 1
-        self.counts += np.bincount(scores.decisions, minlength=len(classes))
-        size = min(len(scores.decisions), SHOWN_ROWS - len(self.rows))
-        texts = [
-            [shortened("" if c is None else str(c), 40) for c in column.head(size).to_list()] for column in carried
-        ]
-        for i in range(size):
-            cells = [*(column[i] for column in texts), classes[scores.decisions[i]]]
-            self.rows.append([str(len(self.rows) + 1), *cells, *(number(column[i]) for column in scores.numbers)])
+    def add(self, scored: Scored) -> None:
+        self.names = scored.names
+        self.counts += np.bincount(scored.predictions.decisions, minlength=len(self.model.classes) + 1)
+        frame = as_frame(scored).head(SHOWN_ROWS - len(self.rows))
+        self.words = [j for j, dtype in enumerate(frame.dtypes, start=1) if not dtype.is_numeric()]
+        for row in frame.iter_rows():
+            cells = (
+                number(cell) if isinstance(cell, float) else "" if cell is None else shortened(str(cell), 40)
+                for cell in row
+            )
+            self.rows.append([str(len(self.rows) + 1), *cells])
 
     def page(self) -> Page:
         counts = np.asarray(self.counts).tolist()
         total = sum(counts)
-        yield Grid(["Row", *self.names], self.rows, words=range(1, self.words + 1))
+        yield Grid(["Row", *self.names], self.rows, words=self.words)
         if total > len(self.rows):
             yield remark(f"The first {len(self.rows)} of {total:,} rows. CSV and JSON output have them all.")
         if total > 1:

@@ -7,18 +7,20 @@ import string
 import numpy as np
 from rich.text import Text
 
+from bayescli.model.model import Model
+from bayescli.model.transforms import in_own_units
+from bayescli.render.captions import view_caption
 from bayescli.render.escaping import shown
 from bayescli.render.numbers import number
 from bayescli.render.palette import colour
-from bayescli.render.text.page import Page, heading, paragraph
+from bayescli.render.text.page import Page, heading, paragraph, remark
 from bayescli.theory.view import View
 
 COLUMNS, LINES = 60, 18
 SIGNS = string.ascii_lowercase
 
 
-def map_page(view: View, features: int, classes: int) -> Page:
-    """`features` and `classes` are those of the whole model."""
+def map_page(view: View, whole: Model) -> Page:
     model, extent = view.model, view.extent()
     if len(model.classes) > len(SIGNS):
         return
@@ -29,22 +31,24 @@ def map_page(view: View, features: int, classes: int) -> Page:
     points = np.stack(np.meshgrid(*centres), axis=-1).reshape(-1, len(shape))
     winners = model.decide(points).reshape(-1, COLUMNS)
     cells = [[(signs[k], colour(k)) for k in line] for line in winners]
-    for k, mean in enumerate(model.densities.means):
+    for k, mean in enumerate(model.densities.overall.means):
         column, *line = ((mean - extent[:, 0]) / np.ptp(extent, axis=1) * shape).astype(int)
         cells[line[0] if line else 0][column] = signs[k].upper(), f"bold reverse {colour(k)}"
 
-    less = view.shortfall(features, classes)
-    yield heading(f"Decision regions (another classifier: {less})" if less else "Decision regions")
-    ticks = {0: number(extent[-1, 0], 3), LINES - 1: number(extent[-1, 1], 3)} if len(extent) == 2 else {}
+    yield heading("Decision regions")
+    limits = in_own_units(extent.T, model.schema.features, model.transforms).T
+    ticks = {0: number(limits[-1, 0], 3), LINES - 1: number(limits[-1, 1], 3)} if len(extent) == 2 else {}
     margin = max(map(len, ticks.values()), default=0)
     if ticks:
-        yield paragraph(model.features[1])
+        yield paragraph(view.titles[1])
     for i in reversed(range(len(cells))):
         yield Text.assemble(f"{ticks.get(i, ''):>{margin}} ", *cells[i], no_wrap=True, overflow="ignore")
-    left, right = (number(limit, 3) for limit in extent[0])
-    axis = left + shown(model.features[0]).center(COLUMNS - len(left) - len(right)) + right
+    left, right = (number(limit, 3) for limit in limits[0])
+    axis = left + shown(view.titles[0]).center(COLUMNS - len(left) - len(right)) + right
     yield Text(" " * (margin + 1) + axis, no_wrap=True, overflow="ignore")
     legend = [
         Text.assemble((signs[k], f"bold {colour(k)}"), f" = {shown(name)}") for k, name in enumerate(model.classes)
     ]
     yield Text("   ").join([*legend, Text("(a capital is a mean)", "dim")])
+    if caption := view_caption(view, whole):
+        yield remark(caption)

@@ -3,92 +3,124 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
 
 from rich.text import Text
 
-from bayescli.fit.blend import AUTO_FULL_FEATURES
-from bayescli.fit.summary import Summary
-from bayescli.model.model import Model, Training
+from bayescli.fit.summary import Roles, Summary
+from bayescli.model.model import Model
+from bayescli.model.training import Training
 from bayescli.names import counted, listed
 from bayescli.render.numbers import count, number, percent
-from bayescli.render.text.model import cost_lines, estimate_in_words
-from bayescli.render.text.page import Grid, Page, heading, paragraph, remark
+from bayescli.render.text.model import cost_lines, method_in_words, shape_lines
+from bayescli.render.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import Trained
 
 MOST_CLASSES = 50
-MOST_FEATURES = 12
+MOST_NAMES = 12
+
+_STEPS = {
+    "full": "full",
+    "shared": "shared",
+    "selection": "with selection",
+    "blend": "best blend",
+    "transforms": "with transforms",
+    "components": "with components",
+}
+_REPEATS = {
+    "groups": "The rows of each group stayed in one fold.",
+    "copies": "Some rows are copies of others, so each stayed in one fold with its copies.",
+    "runs": "Neighbouring rows repeat one another, so each fold is a run of rows.",
+}
 
 
-def training_page(trained: Trained, correlations_advice: str) -> Page:
+def training_page(trained: Trained) -> Page:
     model, training = trained.model, trained.model.training
-    assert training is not None and model.counts is not None
-    yield _headline("Trained on", trained.rows, len(model.features), len(model.classes))
-    yield from _columns(model.label or "", trained.label_guessed, training.weights, trained.left_out)
-    if len(model.features) <= MOST_FEATURES:
-        yield paragraph(f"Features: {listed(model.features)}.")
-    yield paragraph(f"Estimate: {estimate_in_words(model)}.")
-    if training.compared:
-        yield paragraph(_comparison(model, training))
-    if training.estimate.covariance == "auto" and training.blend.diagonal:
-        yield paragraph(f"Above {AUTO_FULL_FEATURES} features, correlations are left out. {correlations_advice}")
+    assert training is not None
+    yield _headline("Trained on", trained.rows, len(model.schema.columns), len(model.classes))
+    yield from _columns(trained.roles)
+    if training.selection:
+        steps = [f"'{step.feature}' ({number(step.f_to_enter)})" for step in training.selection]
+        yield paragraph(f"Selected, each with its F to enter: {', '.join(steps)}.")
+    else:
+        if model.schema.numeric:
+            yield paragraph(f"Numbers: {listed(model.schema.numeric, MOST_NAMES)}.")
+        if model.schema.categories:
+            yield paragraph(f"Categories: {listed(model.schema.categories, MOST_NAMES)}.")
+    yield paragraph("")
+    yield from shape_lines(model)
+    yield from _choice(model, training)
+    if training.sample_rows:
+        yield paragraph(
+            f"The Gaussians were fitted on a sample of {training.sample_rows:,} rows, and the priors on all."
+        )
+    yield paragraph("")
+    yield from _held_out(trained, training)
 
-    held_out, baseline = training.leave_one_out, model.rule.baseline()
+
+def moments_page(summary: Summary) -> Page:
+    yield _headline("Accumulated", summary.census.rows.total(), len(summary.roles.columns), len(summary.classes))
+    yield from _columns(summary.roles)
+    yield paragraph(f"The file stores {counted(len(summary.rows), 'row')} of the data, so guard it as you do the data.")
+
+
+def _headline(verb: str, rows: int, columns: int, classes: int) -> Text:
+    sizes = f"{counted(rows, 'row')}, {counted(columns, 'column')} and {counted(classes, 'class', 'classes')}"
+    return heading(f"{verb} {sizes}")
+
+
+def _columns(roles: Roles) -> Page:
+    yield paragraph(f"Label: '{roles.label}'" + (", guessed as the last column." if roles.label_guessed else "."))
+    for use, name in (("Weights", roles.weights), ("Groups", roles.groups)):
+        if name is not None:
+            yield paragraph(f"{use}: '{name}'.")
+    by_reason = defaultdict(list)
+    for name, reason in roles.left_out.items():
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        yield paragraph(f"Left out ({reason}): {listed(names, 100)}.")
+
+
+def _choice(model: Model, training: Training) -> Page:
+    if not training.compared:
+        return
+    has_costs = model.rule.costs is not None
+    figures = ", ".join(
+        f"{_STEPS.get(step, step)} {number(loss.risk, 3) if has_costs else percent(loss.error_rate)}"
+        for step, loss in training.compared.items()
+        if loss
+    )
+    yield paragraph(f"{'Risk' if has_costs else 'Error'} of what was tried: {figures}.")
+    if training.textbook_name and not (model.transforms or model.calibration or model.is_mixture()):
+        yield remark("Nothing gave clearly better posteriors than this textbook estimate.")
+    else:
+        yield advice("For a textbook model, use `covariance=shared` or `covariance=full`.")
+
+
+def _held_out(trained: Trained, training: Training) -> Page:
+    model, held_out, baseline = trained.model, training.leave_one_out, trained.model.rule.baseline()
+    assert model.counts is not None
     rates = held_out.by_class if held_out else [None] * len(model.classes)
     by_class = zip(model.classes, model.counts, model.rule.priors, rates, strict=True)
     rows = [[name, count(n), number(prior), percent(rate)] for name, n, prior, rate in by_class][:MOST_CLASSES]
     rows.append(["All", count(model.counts.sum()), "1", percent(held_out.error_rate if held_out else None)])
-    yield paragraph("")
-    yield Grid(["Class", "Weight" if training.weights else "Rows", "Prior", "Leave-one-out error"], rows)
+    yield Grid(["Class", "Weight" if training.weights else "Rows", "Prior", "Held-out error"], rows)
     if len(model.classes) > MOST_CLASSES:
         yield remark(f"The first {MOST_CLASSES} classes; the model file has them all.")
     yield paragraph("")
-    yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
     if held_out is None:
-        yield remark("There are too few rows to leave one out.")
-    elif held_out.rows < trained.rows:
-        yield remark(f"The leave-one-out figures are from {held_out.rows:,} of the rows.")
+        yield remark("There are too few rows to hold any out.")
+    else:
+        on_some = f" on {held_out.rows:,} of the rows" if held_out.rows < trained.rows else ""
+        honest = ", and allows for the choosing" if training.compared else ""
+        yield paragraph(f"The error is from {method_in_words(held_out.method)} cross-validation{on_some}{honest}.")
+    if trained.repeats:
+        yield paragraph(_REPEATS[trained.repeats])
+    yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
     cramped = [name for name, n in zip(model.classes, model.counts, strict=True) if 2 < n == len(model.features) + 1]
-    if held_out and cramped and training.blend.name == "full":
+    if held_out and cramped and training.textbook_name == "full":
         yield remark(f"Without a row, the covariance of {listed(cramped)} is singular, so each counts as an error.")
     yield from cost_lines(model)
     if model.rule.costs is not None and held_out:
         yield paragraph(
-            f"The leave-one-out risk is {number(held_out.risk)}; from the priors alone, {number(baseline.risk)}."
+            f"The held-out risk is {number(held_out.risk, 3)}; from the priors alone, {number(baseline.risk, 3)}."
         )
-
-
-def moments_page(summary: Summary) -> Page:
-    roles, moments = summary.roles, summary.moments
-    yield _headline("Accumulated", moments.total_rows, len(roles.numeric + roles.categorical), len(moments.classes))
-    yield from _columns(roles.label, roles.label_guessed, roles.weights, roles.left_out)
-
-
-def _headline(verb: str, rows: int, features: int, classes: int) -> Text:
-    sizes = f"{counted(rows, 'row')}, {counted(features, 'feature')} and {counted(classes, 'class', 'classes')}"
-    return heading(f"{verb} {sizes}")
-
-
-def _columns(label: str, guessed: bool, weights: str | None, left_out: Mapping[str, str]) -> Page:
-    yield paragraph(f"Label: '{label}'" + (", guessed as the last column." if guessed else "."))
-    if weights is not None:
-        yield paragraph(f"Weights: '{weights}'.")
-    by_reason = defaultdict(list)
-    for name, reason in left_out.items():
-        by_reason[reason].append(name)
-    for reason, names in by_reason.items():
-        yield paragraph(f"Left out ({reason}): {listed(names, len(names))}.")
-
-
-def _comparison(model: Model, training: Training) -> str:
-    costs = model.rule.costs is not None
-    figures = ", ".join(
-        f"{'best blend' if name == 'blend' else name} "
-        + ("singular" if loss is None else number(loss.risk) if costs else percent(loss.error_rate))
-        for name, loss in (training.compared or {}).items()
-    )
-    verdict = "No textbook estimate did as well" if training.blend.name == "blend" else "No blend did clearly better"
-    indicators = " Indicator features are not normal, so only pooled estimates were tried."
-    return f"{verdict}. Leave-one-out {'risk' if costs else 'error'}: {figures}." + (
-        indicators if model.categories else ""
-    )

@@ -1,4 +1,4 @@
-"""Cutting a stream of text into pieces that end where a row does."""
+"""Cutting a stream of text into chunks that end where a row does."""
 
 from __future__ import annotations
 
@@ -11,24 +11,21 @@ import numpy as np
 
 from bayescli.arrays import slices
 from bayescli.errors import DataError, LimitError, Place
-from bayescli.limits import MAX_LINE_BYTES
+from bayescli.limits import MAX_COLUMNS, MAX_LINE_BYTES
 from bayescli.streams import ENCODING_REMEDY, Input
 from bayescli.tables.text.records import Quotes
 
 HEAD_BYTES = 1 << 16
+CHUNK_BYTES = 6 << 20
 _ROW = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Piece:
+class Chunk:
     data: bytes
     first_line: int
     lines: int
     last: bool
-
-    @classmethod
-    def of(cls, data: bytes, first_line: int, last: bool) -> Piece:
-        return cls(data, first_line, count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n")), last)
 
 
 def read_head(source: Input) -> bytes:
@@ -40,26 +37,64 @@ def read_head(source: Input) -> bytes:
             source.decode("latin-1", into="latin-1")
         if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
             raise _too_long(source, head.count(b"\n") + 1)
+        if len(head) > MAX_COLUMNS:
+            _check_width(head, source)
         enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
         if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
             return head + _rest_of_line(source, head, 1)
         head += more
 
 
-def cut(source: Input, first_line: int, quotes: Quotes, size: int) -> Iterator[Piece]:
-    """There is at least one piece."""
+def _check_width(head: bytes, source: Input) -> None:
+    for number, line in enumerate(head.split(b"\n"), start=1):
+        if len(line) > MAX_COLUMNS and b'"' not in line and max(map(line.count, b",;|\t")) >= MAX_COLUMNS:
+            fact = f"The line has more than the limit of {MAX_COLUMNS:,} columns."
+            raise LimitError(fact, place=Place(source.name, f"line {number}"))
+
+
+def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int) -> Iterator[Chunk]:
+    """There is at least one chunk."""
+    size = CHUNK_BYTES
     while True:
-        data = source.read(size)
-        ended = len(data) < size
-        data += _rest_of_line(source, data, first_line)
-        if quotes.open_after(data):
-            data += _rest_of_cell(source, quotes, data, first_line)
-        if ended and data.endswith((b"\n\n", b"\n\r\n")):
-            data = data.rstrip(b"\r\n")  # spares the last piece an audit
-        yield (piece := Piece.of(data, first_line, ended))
-        if ended:
+        chunk = _next_chunk(source, first_line, quotes, size, most_lines)
+        if chunk.last and chunk.data.endswith((b"\n\n", b"\n\r\n")):
+            data = chunk.data.rstrip(b"\r\n")  # blank lines at the very end are not worth an audit or a word
+            chunk = Chunk(data, first_line, _lines(data), True)
+        yield chunk
+        if chunk.last:
             return
-        first_line += piece.lines
+        first_line += chunk.lines
+        size = min(CHUNK_BYTES, len(chunk.data) * most_lines * 9 // (10 * chunk.lines) + 1)
+
+
+def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int) -> Chunk:
+    """That many lines, or all that there are, which stay to be read again."""
+    size = HEAD_BYTES
+    while True:
+        chunk = _next_chunk(source, first_line, quotes, size, lines)
+        source.unread(chunk.data)
+        if chunk.last or chunk.lines >= lines or size > 4 * MAX_LINE_BYTES:
+            return chunk
+        size *= 4
+
+
+def _next_chunk(source: Input, first_line: int, quotes: Quotes | None, size: int, most_lines: int) -> Chunk:
+    data = source.read(size)
+    ended = len(data) < size
+    data += _rest_of_line(source, data, first_line)
+    lines = _lines(data)
+    if lines > most_lines:
+        end = int(np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))[most_lines - 1]) + 1
+        source.unread(data[end:])
+        data, lines, ended = data[:end], most_lines, False
+    if quotes and quotes.open_after(data):
+        data += _rest_of_cell(source, quotes, data, first_line)
+        lines = _lines(data)
+    return Chunk(data, first_line, lines, ended)
+
+
+def _lines(data: bytes) -> int:
+    return count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n"))
 
 
 def check_text(data: bytes, source: str, first_line: int) -> None:
@@ -76,7 +111,7 @@ def check_text(data: bytes, source: str, first_line: int) -> None:
 def count_byte(data: bytes, byte: bytes) -> int:
     """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
     view = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 21))
+    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 18))
 
 
 def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:

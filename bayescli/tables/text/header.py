@@ -7,20 +7,21 @@ from collections.abc import Collection, Sequence
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, one_line
-from bayescli.tables.options import Reading
-from bayescli.tables.spelling import MISSING, is_number
+from bayescli.tables.options import ReadOptions
+from bayescli.tables.spelling import MISSING, is_number, number_in
 from bayescli.tables.text.records import Record
 
+FIRST_COLUMN = "column 1"  # what it is called if it has no name
 LABEL_NAMES = frozenset({"class", "label", "target", "y", "species", "group", "category", "type", "outcome"})
 
 
-class Head:
+class FirstRows:
     """The first rows, of which most have `width` cells. A row that holds an `expected` name is a header."""
 
-    def __init__(self, rows: list[Record], width: int, reading: Reading, expected: Collection[str]) -> None:
-        self.rows, self.width, self.said = rows, width, reading.header
+    def __init__(self, rows: list[Record], width: int, options: ReadOptions, expected: Collection[str]) -> None:
+        self.rows, self.width, self.said = rows, width, options.header
         self.expected = {one_line(name).casefold() for name in expected}
-        self.missing = MISSING | {value.casefold() for value in reading.na_values}
+        self.missing = MISSING | {value.casefold() for value in options.na_values}
         full = [row.cells for row in rows if len(row.cells) == width and not row.is_comment(width)]
         columns = list(zip(*full[len(full) // 2 :], strict=True))
         self.numeric = [j for j, cells in enumerate(columns) if self._mostly_numbers(cells)]
@@ -30,17 +31,27 @@ class Head:
         """Of the rows of names above the data, the first that is no mere heading. Any below it are faults."""
         if self.said is False:
             return None
-        found: int | None = None
-        for i, row in enumerate(self.rows):
-            if row.is_comment(self.width) or not self._fits(row):
-                continue
-            declared = self.said and 2 * _filled(row.cells) >= self.width
-            if (declared or self._reads_as_names(i)) if found is None else self._is_more_names(i):
-                if found is None or self._supersedes(i, found):
-                    found = i
-            elif len(row.cells) == self.width and (found is not None or 2 * _filled(row.cells) > self.width):
+        fitting = [i for i, row in enumerate(self.rows) if not row.is_comment(self.width) and self._fits(row)]
+        first = self._first_names(fitting)
+        if first is None:
+            return None
+        best = first
+        for i in fitting[fitting.index(first) + 1 :]:
+            if self._is_more_names(i):
+                best = i if self._supersedes(i, best) else best
+            elif len(self.rows[i].cells) == self.width:
                 break
-        return found
+        return best
+
+    def _first_names(self, fitting: list[int]) -> int | None:
+        """None if a row of data comes before any row of names."""
+        for i in fitting:
+            cells = self.rows[i].cells
+            if (self.said and 2 * _filled(cells) >= self.width) or self._reads_as_names(i):
+                return i
+            if len(cells) == self.width and 2 * _filled(cells) > self.width:
+                break
+        return None
 
     def first_data_row(self) -> int:
         """Where a table with no header starts."""
@@ -81,7 +92,7 @@ class Head:
         below = self._below(i)
         if not below or 2 * _filled(cells) <= self.width:
             return False
-        if any(cells[j].casefold() in LABEL_NAMES for j in self.numeric):
+        if any(cells[j].casefold() in LABEL_NAMES for j in self.numeric) or self._is_a_scale(cells, below):
             return True
         texts = [cells[j] for j in self.textual if cells[j]]
         if texts and not self._recurs(i) and (words or LABEL_NAMES.intersection(map(str.casefold, texts))):
@@ -89,6 +100,18 @@ class Head:
         numbers = [cells[j] for j in self.numeric if cells[j]]  # pandas numbers the columns that have no names
         counts_up = len(numbers) > 2 and numbers == [str(n) for n in range(len(numbers))]
         return counts_up and any(not row[j].isdigit() for row in below for j in self.numeric)
+
+    def _is_a_scale(self, cells: Sequence[str], below: list[list[str]]) -> bool:
+        """Wavelengths or years: numbers in order, each far outside those below it. A label may stand at either end."""
+        strangers = []
+        for j in self.numeric[:50]:
+            name, *values = (number_in(row[j].replace(",", "."), ".") for row in (cells, *below))
+            known = [value for value in values if value is not None]
+            if name is not None and len(known) >= 5:
+                low, high = min(known), max(known)
+                strangers += [] if 2 * low - high <= name <= 2 * high - low else [name]
+        in_order = any(_strictly_ordered(part) for part in (strangers, strangers[1:], strangers[:-1]))
+        return in_order and len(strangers) >= len(self.numeric[:50]) - 1
 
     def _is_more_names(self, i: int) -> bool:
         """Below a row of names, a row that has a label of the data is data, however dirty its numbers."""
@@ -121,6 +144,10 @@ class Head:
         return numbers > 0 and numbers >= sum(map(self._is_word, cells))
 
 
+def _strictly_ordered(values: list[float]) -> bool:
+    return len(values) >= 3 and sorted(set(values)) in (values, values[::-1])
+
+
 def _filled(cells: Sequence[str]) -> int:
     return sum(map(bool, cells))
 
@@ -139,7 +166,9 @@ def check_nothing_lost(above: list[Record], rows: list[Record], width: int, sour
             )
 
 
-def column_names(header: Record, body: list[Record], width: int, delimiter: str, source: str) -> list[str]:
+def column_names(
+    header: Record, body: list[Record], width: int, delimiter: str, source: str, expected: Collection[str]
+) -> list[str]:
     names = [one_line(cell) for cell in header.cells[:width]]
     names[0] = re.sub(r"^#+ +(?=\S)(?!of )", "", names[0])  # as numpy.savetxt writes a header
     if len(names) == width or not body:
@@ -152,10 +181,11 @@ def column_names(header: Record, body: list[Record], width: int, delimiter: str,
     plausible = not any(map(is_number, first)) or (
         all(map(str.isdigit, first)) and len(body) > 2 and (delimiter, width) != (",", 2)
     )
-    if len(set(first)) == len(first) and (quoted or plausible):
+    if FIRST_COLUMN in map(str.casefold, expected) or (len(set(first)) == len(first) and (quoted or plausible)):
         return ["", *names]
     raise DataError(
         f"The row has {counted(width, 'field')}, but the header on line {header.line + 1} names {len(names)}.",
-        "Name every column, or check `delimiter` and `decimal`.",
+        "Name every column, or check `delimiter` and `decimal`. If the first column holds the classes and has no "
+        f"name, give `label` as '{FIRST_COLUMN}'.",
         place=Place(source, f"line {body[0].line + 1}"),
     )

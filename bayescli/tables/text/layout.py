@@ -10,10 +10,10 @@ from itertools import zip_longest
 
 from bayescli.errors import DataError, Place
 from bayescli.names import NUMBER, Names
-from bayescli.tables.options import SPACES, Reading
+from bayescli.tables.options import SPACES, ReadOptions
 from bayescli.tables.spelling import AMBIGUOUS, COMMA_NUMBER, is_number
-from bayescli.tables.text.header import Head, check_nothing_lost, column_names
-from bayescli.tables.text.records import Record, records
+from bayescli.tables.text.header import FirstRows, check_nothing_lost, column_names
+from bayescli.tables.text.records import Quotes, Record, records
 
 DELIMITERS = ("\t", ";", "|", ",")
 
@@ -27,37 +27,54 @@ class Layout:
     width: int  # the cells of a row: more than the columns if rows end in separators
     headerless: bool
     skipped_lines: int
-    longest: tuple[int, ...]  # the characters of each column's longest cell in the head
+    header_is_short: bool  # as R writes it, with no name for the first column
+    numbered_with_hashes: bool  # as #1, #2, ...
+    has_stray_quotes: bool  # as in 5" pipe
+    numeric: frozenset[int]  # the columns that hold only plain numbers so far
+    undecided_rows: list[Record]  # if semicolons leave open what a period means, the rows that showed nothing
 
 
-def settle_layout(head: str, source: str, reading: Reading, expected: Collection[str] = ()) -> Layout:
+def settle_layout(head: str, source: str, options: ReadOptions, expected: Collection[str] = ()) -> Layout:
     """`head` is whole lines. A first row that holds one of the `expected` column names is a header."""
     declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
-    delimiter = reading.delimiter or (declared[1] if declared and declared[1].isascii() else _delimiter(head, reading))
+    delimiter = options.delimiter or (declared[1] if declared and declared[1].isascii() else _delimiter(head, options))
     rows = _leading_rows(head, delimiter)[bool(declared) :]
     if not any(not row.is_comment() for row in rows):
         raise DataError(f"{source} is empty: it has no header and no rows.")
     width = _usual_width(rows)
-    first_rows = Head(rows, width, reading, expected)
+    first_rows = FirstRows(rows, width, options, expected)
     at = first_rows.header()
     header, start = (None, first_rows.first_data_row()) if at is None else (rows[at], at + 1)
     body = [row for row in rows[start:] if len(row.cells) == width and not row.is_comment(width)]
     if header is None:
         check_nothing_lost(rows[:start], rows[start:], width, source)
-    names = column_names(header, body, width, delimiter, source) if header else [""] * width
+    names = column_names(header, body, width, delimiter, source, expected) if header else [""] * width
     width = len(names)
     while len(names) > 1 and not names[-1] and not any(row.cells[len(names) - 1] for row in body):
         names.pop()
+    above = rows[:start][-1:] or _leading_rows(head, delimiter)[: bool(declared)]
+    hashes = sum(row.text.startswith("#") for row in body)
+    undecided = delimiter == ";" and not options.decimal and not _decimal_votes(body).total()
+    quotes = Quotes(delimiter, padded=True)
     return Layout(
-        delimiter,
-        reading.decimal or _decimal_mark(body, delimiter, source),
-        _is_padded(header, body, delimiter),
-        tuple(names if header else (f"x{j + 1}" for j in range(len(names)))),
-        width,
-        header is None,
-        header.line + len(header.text.encode().splitlines()) if header else rows[min(start, len(rows) - 1)].line,
-        tuple(max(map(len, cells)) for cells in zip([""] * width, *(row.cells for row in body), strict=False)),
+        delimiter=delimiter,
+        decimal=options.decimal or decimal_mark(body, delimiter, source),
+        padded=_is_padded(header, body, delimiter),
+        columns=tuple(names if header else (f"x{j + 1}" for j in range(len(names)))),
+        width=width,
+        headerless=header is None,
+        skipped_lines=sum(row.line + len(row.text.encode().splitlines()) for row in above),
+        header_is_short=bool(header and len(header.cells) < len(names)),
+        numbered_with_hashes=hashes >= min(len(body), max(2, len(body) / 10)),
+        has_stray_quotes=any(b'"' in quotes.emptied(row.text.encode()) for row in body if '"' in row.text),
+        numeric=_numeric_columns(body[:20]),
+        undecided_rows=body if undecided else [],
     )
+
+
+def _numeric_columns(body: list[Record]) -> frozenset[int]:
+    columns = zip(*(row.cells for row in body), strict=True)
+    return frozenset(j for j, cells in enumerate(columns) if any(cells) and all(map(is_number, filter(None, cells))))
 
 
 def _leading_rows(head: str, delimiter: str) -> list[Record]:
@@ -81,11 +98,11 @@ def _usual_width(rows: list[Record]) -> int:
     return max(votes, key=votes.__getitem__, default=1)
 
 
-def _delimiter(head: str, reading: Reading) -> str:
+def _delimiter(head: str, options: ReadOptions) -> str:
     """The one that cuts the most rows alike, and the most cells into numbers."""
     merits: dict[str, float] = {}
     # A comma can be both the decimal mark and the separator only if cells are quoted.
-    candidates = DELIMITERS[:-1] if reading.decimal == "," and '"' not in head else DELIMITERS
+    candidates = DELIMITERS[:-1] if options.decimal == "," and '"' not in head else DELIMITERS
     for delimiter in (*(d for d in candidates if d in head), SPACES):
         if delimiter == SPACES and (set(merits) - {","} or not (" " in head or "\t" in head)):
             break
@@ -96,17 +113,23 @@ def _delimiter(head: str, reading: Reading) -> str:
         commas_are_decimal = all(is_number(cell) for cell in cells if "," in cell)
         if width > 1 and (delimiter != SPACES or not merits or commas_are_decimal):
             merits[delimiter] = len(alike) / len(rows) * (0.01 + sum(map(is_number, cells)) / len(cells))
-    return max(merits, key=merits.__getitem__, default=";" if reading.decimal == "," else ",")
+    return max(merits, key=merits.__getitem__, default=";" if options.decimal == "," else ",")
 
 
-def _decimal_mark(body: list[Record], delimiter: str, source: str) -> str:
-    """A comma only on evidence that a thousands mark cannot explain."""
-    if delimiter != ";" and not any("," in cell for row in body for cell in row.cells):
-        return "."
+def _decimal_votes(body: list[Record]) -> Counter[str]:
+    """The cells whose mark cannot be one of thousands."""
     votes = Counter[str]()
     for cell in (cell for row in body for cell in row.cells if not AMBIGUOUS.fullmatch(cell)):
         votes[","] += bool(COMMA_NUMBER.fullmatch(cell))
         votes["."] += "." in cell and bool(NUMBER.fullmatch(cell))
+    return votes
+
+
+def decimal_mark(body: list[Record], delimiter: str, source: str) -> str:
+    """A comma only on evidence that a thousands mark cannot explain."""
+    if delimiter != ";" and not any("," in cell for row in body for cell in row.cells):
+        return "."
+    votes = _decimal_votes(body)
     if delimiter == ";" and not votes.total():
         # Semicolons come from places where 1.234 beside 980 is a thousand and more.
         for cells in zip(*(row.cells for row in body), strict=True):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bayescli.limits import MAX_LINE_BYTES
@@ -13,6 +13,7 @@ from bayescli.tables.options import SPACES
 from bayescli.tables.spelling import is_number
 
 QUOTE = ord('"')
+_ERROR_VALUE = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -33,21 +34,27 @@ class Record(NamedTuple):
             return spaced and not any(map(str.strip, self.cells[1:]))
         return spaced or not any(is_number(cell.strip()) for cell in self.cells[1:])
 
+    def is_commented_out(self, numbered_with_hashes: bool) -> bool:
+        """A whole row with # put before it, unless that is a spreadsheet's #N/A or how this table numbers its rows."""
+        if not self.text.startswith("#") or _ERROR_VALUE.fullmatch(self.cells[0].strip()):
+            return False
+        return self.text[1:2] in (" ", "#") or not numbered_with_hashes
+
     @property
     def is_prose(self) -> bool:
         """Several words in the first cell, and nothing else."""
         return bool(self.cells) and len(self.cells[0].split()) > 1 and not any(map(str.strip, self.cells[1:]))
 
 
-def without_footnotes(rows: Iterable[Record]) -> Iterator[Record]:
-    """Without the prose that follows an empty row at the very end."""
-    tail: list[Record] = []
-    for row in rows:
-        if row.blank or (tail and row.is_prose):
-            tail.append(row)
-        else:
-            yield from (*tail, row)
-            tail.clear()
+def footnotes_start(rows: list[Record]) -> int:
+    """Where the prose begins that follows an empty row at the very end."""
+    start = len(rows)
+    for i in reversed(range(len(rows))):
+        if rows[i].blank:
+            start = i
+        elif not rows[i].is_prose:
+            break
+    return start
 
 
 def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:

@@ -1,0 +1,179 @@
+"""`BayesClassifier`: the classifier as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import warnings
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from bayescli.api import Model
+from bayescli.arrays import Array
+from bayescli.errors import BayesError
+from bayescli.fit.options import FitOptions
+from bayescli.frames import (
+    BayesWarning,
+    Columns,
+    CostMatrix,
+    Costs,
+    Priors,
+    as_name,
+    as_names,
+    as_rule,
+    as_table,
+    job_context,
+)
+from bayescli.jobs.columns.options import ColumnOptions
+from bayescli.jobs.data.summariser import Summariser
+from bayescli.jobs.train import train
+from bayescli.model.training import Kind
+from bayescli.names import positions, tidy
+
+try:
+    from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
+except ImportError as error:
+    raise ImportError(
+        "BayesClassifier needs scikit-learn. Install bayescli with its extra: pip install '.[sklearn]'."
+    ) from error
+
+
+class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """The parameters are those of `bayescli.train`. The columns of an array are called x1, x2 and so on.
+
+    After `fit`, `model_` is the `bayescli.Model`. No column is left out for looking like an identifier.
+    """
+
+    def __init__(
+        self,
+        *,
+        covariance: Kind | None = None,
+        pooling: float | None = None,
+        shrinkage: float | None = None,
+        mle: bool = False,
+        incomplete: Literal["use", "skip"] | None = None,
+        transform: Literal["auto", "none"] | None = None,
+        log: Columns = None,
+        components: int | str | None = None,
+        calibrate: bool | None = None,
+        select: int | str | None = None,
+        sample: int | None = None,
+        categorical: Columns = None,
+        weights: str | None = None,
+        groups: str | None = None,
+        priors: Priors = None,
+        costs: Costs = None,
+        cost_matrix: CostMatrix = None,
+        jobs: int | None = None,
+    ) -> None:
+        self.covariance = covariance
+        self.pooling = pooling
+        self.shrinkage = shrinkage
+        self.mle = mle
+        self.incomplete = incomplete
+        self._transform = transform
+        self.log = log
+        self.components = components
+        self.calibrate = calibrate
+        self.select = select
+        self.sample = sample
+        self.categorical = categorical
+        self.weights = weights
+        self.groups = groups
+        self.priors = priors
+        self.costs = costs
+        self.cost_matrix = cost_matrix
+        self.jobs = jobs
+
+    # scikit-learn takes anything with an attribute called transform for a transformer, so that one is kept private.
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {name: getattr(self, "_transform" if name == "transform" else name) for name in self._get_param_names()}
+
+    def set_params(self, **params: Any) -> Self:
+        self._transform = params.pop("transform", self._transform)
+        super().set_params(**params)
+        return self
+
+    def fit(self, X: Any, y: Any) -> Self:
+        frame = self._frame(X, reset=True)
+        if y is None:
+            raise ValueError("BayesClassifier requires y to be passed, but the target y is None.")
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        check_consistent_length(frame, y)
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        names = [tidy(str(name)) for name in self.classes_]
+        if "" in names or len(set(names)) < len(names):
+            raise ValueError("The classes must differ as text, and none may be empty.")
+        label = "class" + "_" * max(
+            (len(str(name)) for name in frame.columns if str(name).lower().startswith("class")), default=0
+        )
+        try:
+            with job_context(exact_labels=True, jobs=self.jobs) as context:
+                steps = (
+                    self.incomplete,
+                    self._transform,
+                    as_names(self.log, frame.columns),
+                    self.components,
+                    self.calibrate,
+                )
+                fit = FitOptions.parse(
+                    self.covariance,
+                    self.pooling,
+                    self.shrinkage,
+                    self.mle,
+                    *steps,
+                    self.select,
+                    self.sample,
+                    as_name(self.groups),
+                )
+                columns = ColumnOptions(
+                    label, (), (), as_names(self.categorical, frame.columns), as_name(self.weights), guesses=False
+                )
+                table = as_table(frame.assign(**{label: pd.Categorical.from_codes(codes, pd.Index(names))}), context)
+                trained = train(
+                    [table], Summariser(columns, fit), as_rule(self.priors, self.costs, self.cost_matrix), context
+                )
+        except BayesError as error:
+            raise ValueError(str(error)) from error
+        self.model_ = Model(trained.model, trained.roles.left_out)
+        self._places = positions(names, self.model_.classes)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """The decisions of least expected cost."""
+        decisions = self._scores(X)["decision"]
+        return self.classes_[pd.Index(self.model_.classes)[self._places].get_indexer(pd.Index(decisions))]
+
+    def predict_proba(self, X: Any) -> Array:
+        """The posteriors, in the order of `classes_`."""
+        return np.asarray(self._scores(X).iloc[:, 1:].to_numpy()[:, self._places])
+
+    def _scores(self, X: Any) -> pd.DataFrame:
+        check_is_fitted(self)
+        with warnings.catch_warnings(action="ignore", category=BayesWarning):
+            try:
+                return self.model_.classify(self._frame(X, reset=False), keep="none", max_missing=1, jobs=self.jobs)
+            except BayesError as error:
+                raise ValueError(str(error)) from error
+
+    def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Columns go by their position, under the names that they had in `fit`."""
+        if isinstance(X, pd.DataFrame):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        else:
+            X = pd.DataFrame(
+                validate_data(self, X, reset=reset, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset),
+                copy=False,
+            )
+        frame: pd.DataFrame = X.set_axis(
+            getattr(self, "feature_names_in_", [f"x{j + 1}" for j in range(X.shape[1])]), axis=1
+        )
+        return frame
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

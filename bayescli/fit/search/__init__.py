@@ -1,0 +1,1 @@
+"""Which steps pay, as held-out rows show."""

@@ -1,0 +1,115 @@
+"""Dividing rows into folds, so that rows which repeat one another never meet across them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bayescli.arrays import Indices, distinct_rows, members
+from bayescli.fit.sample import SEED
+from bayescli.model.dataset import MISSING, Dataset
+
+PROBES = 120
+NEIGHBOURHOOD = 5  # rows of the same class, either way
+CHANCE_OF_A_COPY = 1e-3  # below which a copy is no accident
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """How rows repeat one another, if they do."""
+
+    kind: Literal["groups", "copies", "runs"] | None = None
+    groups: Indices | None = None
+
+    @classmethod
+    def named(cls, rows: Dataset) -> Repeats:
+        if rows.group is None:
+            return cls()
+        alone = np.where(rows.group == MISSING, np.arange(len(rows)), -1)
+        return cls("groups", _by_first_appearance(*distinct_rows(np.column_stack([rows.group, alone]))))
+
+    @classmethod
+    def found(cls, rows: Dataset) -> Repeats:
+        if rows.group is not None:
+            return cls.named(rows)
+        copies = _copies(rows)
+        if _neighbours_repeat(rows):
+            return cls("runs", copies)
+        return cls() if copies is None else cls("copies", copies)
+
+    @property
+    def are_common(self) -> bool:
+        """Whether there are enough of them to flatter a figure."""
+        return self.kind == "runs" or (self.groups is not None and self.groups.max() + 1 < 0.9 * len(self.groups))
+
+    def folds(self, label: Indices, count: int) -> Indices:
+        """Each row's fold. Every fold gets about its share of every class."""
+        if self.kind == "runs":
+            fold = np.empty(len(label), int)
+            for own in members(label, label.max() + 1):
+                fold[own] = np.arange(len(own)) * count // max(len(own), 1)
+            return fold if self.groups is None else fold[np.unique(self.groups, return_index=True)[1]][self.groups]
+        return _stratified(label, count) if self.groups is None else _grouped(label, count, self.groups)
+
+
+def _stratified(label: Indices, count: int) -> Indices:
+    random, fold = np.random.default_rng(SEED), np.empty(len(label), int)
+    dealt = np.concatenate([random.permutation(own) for own in members(label, label.max() + 1)])
+    fold[dealt] = np.arange(len(dealt)) % count
+    return fold
+
+
+def _grouped(label: Indices, count: int, groups: Indices) -> Indices:
+    """Deal the groups, largest first, each to the fold that has least of its classes."""
+    sizes, class_sizes = np.bincount(groups), np.maximum(np.bincount(label), 1)
+    if len(sizes) > 100 * count:  # so many that chance evens the folds out
+        return _stratified(label[np.unique(groups, return_index=True)[1]], count)[groups]
+    shuffled, by_group = np.random.default_rng(SEED).permutation(len(sizes)), members(groups, len(sizes))
+    filled, fold_of = np.zeros((count, len(class_sizes))), np.empty(len(sizes), int)
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        shares = np.bincount(label[by_group[group]], minlength=len(class_sizes)) / class_sizes
+        fold_of[group] = (filled @ shares + 1e-9 * filled.sum(axis=1)).argmin()
+        filled[fold_of[group]] += shares
+    return fold_of[groups]
+
+
+def _by_first_appearance(first: Indices, kind: Indices) -> Indices:
+    return np.argsort(np.argsort(first))[kind]
+
+
+def _copies(rows: Dataset) -> Indices | None:
+    """Groups of identical rows, except those whose values are so common that chance would repeat them."""
+    cells = np.column_stack([np.where(np.isnan(rows.values), np.inf, rows.values + 0.0), rows.codes, rows.label])
+    first, kind = distinct_rows(cells)
+    sizes = np.bincount(kind)
+    repeated = np.flatnonzero(sizes > 1)
+    if not len(repeated):
+        return None
+    log_chance = np.full(len(repeated), np.log(len(rows)))
+    for column, ordered in zip(cells[first[repeated]].T, np.sort(cells.T, axis=1), strict=True):
+        log_chance += np.log((ordered.searchsorted(column, "right") - ordered.searchsorted(column)) / len(rows))
+    is_copy = np.isin(kind, repeated[log_chance < np.log(CHANCE_OF_A_COPY)])
+    if not is_copy.any():
+        return None
+    return np.unique(np.where(is_copy, first[kind], np.arange(len(rows))), return_inverse=True)[1]
+
+
+def _neighbours_repeat(rows: Dataset) -> bool:
+    """Whether over 70% of rows, beyond chance, have the nearest row of their class within a few rows of it."""
+    if rows.values.shape[1] < 2:
+        return False
+    values = rows.values[:, :: rows.values.shape[1] // 200 + 1]
+    x = np.nan_to_num(values - np.nan_to_num(np.fmin.reduce(values)))
+    x -= x.mean(axis=0)
+    x = (x / np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)).astype(np.float32)
+    near = by_chance = probed = 0.0
+    for own in members(rows.label, len(rows.classes)):
+        if len(own) > 3 * NEIGHBOURHOOD:
+            points, probes = x[own], np.arange(0, len(own), len(rows) // PROBES + 1)
+            closeness = points[probes] @ points.T - np.einsum("nd,nd->n", points, points) / 2
+            closeness[np.arange(len(probes)), probes] = -np.inf
+            near += np.count_nonzero(abs(closeness.argmax(axis=1) - probes) <= NEIGHBOURHOOD)
+            by_chance, probed = by_chance + len(probes) * 2 * NEIGHBOURHOOD / len(own), probed + len(probes)
+    return probed >= 20 and near - by_chance > 0.7 * (probed - by_chance)

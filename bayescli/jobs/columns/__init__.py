@@ -1,0 +1,1 @@
+"""Which column is the label, which are features, and why the others are left out."""

@@ -1,0 +1,83 @@
+"""Columns that only the whole input shows to be of no use, or to give the label away."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bayescli.arrays import Array, Mask, members, quotient, sums_by
+from bayescli.fit.steps.incomplete import telling_holes
+from bayescli.fit.summary import Summary
+from bayescli.jobs.columns.identifiers import LEAST_ROWS, are_whole
+from bayescli.jobs.columns.reasons import Reason
+from bayescli.jobs.run.listener import Listener
+from bayescli.model.dataset import Dataset
+from bayescli.names import listed
+
+ROWS_A_LEVEL = 5
+SUSPICIOUS_ACCURACY = 0.95
+
+
+def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
+    """Empty and constant columns, and text whose values are too rare to learn."""
+    roles, rows, moments = summary.roles, summary.rows, summary.stored_moments
+    lowest, highest = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
+    reasons = {roles.numeric[j]: Reason.EMPTY for j in np.flatnonzero(np.isnan(lowest))}
+    constant = {roles.numeric[j] for j in np.flatnonzero(lowest == highest) if not roles.features_named}
+    if constant and moments and moments.total_rows and not summary.sample.is_whole:
+        constant &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}
+    if constant and flags_holes and rows.holes.any():
+        constant -= set(telling_holes(rows))
+    reasons |= {name: Reason.CONSTANT for name in roles.numeric if name in constant}
+    for column, levels in summary.schema.categories.items():
+        known_rows = summary.census.rows.total() - summary.census.holes[column]
+        if len(levels) < 2:
+            reasons[column] = Reason.CONSTANT if levels else Reason.EMPTY
+        elif column in roles.text and known_rows < ROWS_A_LEVEL * len(levels):
+            reasons[column] = Reason.RARE_LEVELS
+    return reasons
+
+
+def shuffled_row_numbers(summary: Summary, listener: Listener) -> dict[str, str]:
+    """The first rows of a long file show too little of the range to tell that it is filled."""
+    values, total, reasons = summary.rows.values, summary.census.rows.total(), {}
+    would_repeat = len(values) ** 2 > 40 * total  # if the numbers were drawn at random from such a range
+    for j in np.flatnonzero(are_whole(values)) if would_repeat and total > 1000 else ():
+        if 0.9 * total <= np.ptp(values[:, j]) < 2 * total and np.diff(np.sort(values[:, j])).all():
+            reasons[summary.roles.numeric[j]] = Reason.ROW_NUMBERS
+    if len(reasons) in (0, len(summary.roles.columns)) or summary.roles.features_named:
+        return {}
+    fact = f"Left out {listed(reasons)}: the values seem to number the rows, which can give the label away."
+    listener.warn(fact, "If they are measurements, name the columns to use with `features`.")
+    return reasons
+
+
+def labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
+    roles, rows = summary.roles, summary.rows
+    if len(rows) < LEAST_ROWS or roles.features_named:
+        return {}
+    found = [roles.numeric[j] for j in np.flatnonzero(_one_value_a_class(rows)) if roles.numeric[j] not in roles.logged]
+    for (column, levels), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
+        cells = (rows.label * len(levels) + codes)[codes >= 0]
+        table = sums_by(cells, None, len(rows.classes) * len(levels)).reshape(-1, len(levels))
+        if column in roles.text and table.any(axis=1).all() and np.count_nonzero(table, axis=0).max() == 1:
+            found.append(column)
+        elif column in roles.text and _sensitivities(table, rows).min() >= SUSPICIOUS_ACCURACY:
+            fact = f"The column '{column}' alone gets nearly every row right. Is it known before the class is?"
+            listener.warn(fact, "If it is not, leave it out with `ignore`.")
+    if len(found) in (0, len(roles.columns)):
+        return {}
+    fact = f"Left out {listed(found)}, which gives the label away: each of its values belongs to one class."
+    listener.warn(fact, "If it is known before the class is, name it in `features` or `categorical`.")
+    return dict.fromkeys(found, Reason.LABEL_IN_DISGUISE)
+
+
+def _one_value_a_class(rows: Dataset) -> Mask:
+    by_class = [rows.values[own] for own in members(rows.label, len(rows.classes))]
+    lowest, highest = (np.array([extreme.reduce(x) for x in by_class]) for extreme in (np.fmin, np.fmax))
+    return np.asarray((lowest == highest).all(axis=0) & np.diff(np.sort(lowest, axis=0), axis=0).all(axis=0))
+
+
+def _sensitivities(table: Array, rows: Dataset) -> Array:
+    """Of deciding, for each level, the class that has the greatest share of its rows there."""
+    shares = quotient(table, np.bincount(rows.label, minlength=len(table))[:, None] * 1.0)
+    return sums_by(shares.argmax(axis=0), shares.max(axis=0), len(table))

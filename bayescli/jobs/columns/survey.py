@@ -1,0 +1,52 @@
+"""A look at the first rows of the columns whose use the options leave open."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bayescli.arrays import Array
+from bayescli.jobs.columns.identifiers import are_whole
+from bayescli.tables.frame import Coded
+from bayescli.tables.table import Head, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    table: Table
+    head: Head
+    position: int
+    values: Array  # NaN where a cell is no number
+    is_text: bool
+    is_empty: bool
+    is_whole: bool  # whether none of its numbers has a fraction
+
+    @property
+    def name(self) -> str:
+        """Empty if it has none."""
+        return self.table.columns[self.position]
+
+    @property
+    def title(self) -> str:
+        return self.table.titles[self.position]
+
+    @cached_property
+    def numbers(self) -> Array:
+        return self.values[~np.isnan(self.values)]
+
+    @cached_property
+    def levels(self) -> Coded:
+        return self.table.spelling.levels(self.head.cells(self.position))
+
+
+def survey(table: Table, positions: Sequence[int]) -> list[Column]:
+    if not positions:
+        return []
+    head = table.head(positions)
+    kinds = zip(head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist(), strict=True)
+    return [
+        Column(table, head, j, values, *kind) for j, values, kind in zip(positions, head.values.T, kinds, strict=True)
+    ]

@@ -1,0 +1,188 @@
+"""One Gaussian for each class, scored at many points together: the inner loop of `classify`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+import numpy as np
+
+from bayescli.arrays import Array, Indices, distinct_rows, slices
+from bayescli.model.covariance import Covariance, Diagonal, Full
+from bayescli.model.densities import ClassDensities
+from bayescli.model.gaussian import Gaussian
+from bayescli.model.holes import Holes
+
+PANEL = 48  # rows of the triangular whiteners that are multiplied at once
+FAR = 1e100  # standard deviations: the square is still finite, and the posteriors have long settled
+
+
+class Gaussians(ClassDensities):
+    """The covariances are all of one form, and only a shared one is factored."""
+
+    def __init__(self, gaussians: Iterable[Gaussian]) -> None:
+        self._gaussians = tuple(gaussians)
+        self.means: Array = np.array([gaussian.mean for gaussian in self])
+        self.centre: Array = np.sort(self.means, axis=0)[(len(self) - 1) // 2]
+        self.shared = all(gaussian.covariance.same_as(self[0].covariance) for gaussian in self)
+        self.diagonal = isinstance(self[0].covariance, Diagonal)
+        self.dimension = self.means.shape[1]
+
+    def __len__(self) -> int:
+        return len(self._gaussians)
+
+    def __getitem__(self, k: int) -> Gaussian:
+        return self._gaussians[k]
+
+    def __iter__(self) -> Iterator[Gaussian]:
+        return iter(self._gaussians)
+
+    @property
+    def overall(self) -> Gaussians:
+        return self
+
+    @cached_property
+    def deviations(self) -> Array:
+        return np.array([gaussian.covariance.deviations for gaussian in self])
+
+    def components(self, k: int) -> list[tuple[float, Gaussian]]:
+        return [(1.0, self[k])]
+
+    def among(self, classes: Iterable[int]) -> Gaussians:
+        return Gaussians(self[k] for k in classes)
+
+    def marginal(self, features: Indices) -> Gaussians:
+        return self._mapped(self.means[:, features], lambda covariance: covariance.marginal(features))
+
+    def image(self, axes: Array, origin: Array) -> Gaussians:
+        return self._mapped((self.means - origin) @ axes.T, lambda covariance: covariance.image(axes))
+
+    def _mapped(self, means: Array, change: Callable[[Covariance], Covariance]) -> Gaussians:
+        common = change(self[0].covariance) if self.shared else None
+        return Gaussians(Gaussian(mean, common or change(f.covariance)) for mean, f in zip(means, self, strict=True))
+
+    def pooled(self, weights: Array) -> Covariance:
+        """The weighted mean of the covariances."""
+        if self.shared:
+            return self[0].covariance
+        values = (f.covariance.variances if self.diagonal else f.covariance.matrix for f in self)
+        return Covariance.of(np.asarray(sum(w * v for w, v in zip(weights / weights.sum(), values, strict=True))))
+
+    def log_densities(self, x: Array) -> Array:
+        return self._one_by_one(x)[1]
+
+    def distances2(self, x: Array) -> Array:
+        return self._one_by_one(x)[0]
+
+    @np.errstate(over="ignore")
+    def _one_by_one(self, x: Array) -> tuple[Array, Array]:
+        distance2, log_f = np.empty((2, len(self), len(x)))
+        mask = np.isnan(x)
+        has_holes = mask.any()
+        for part in slices(len(x), self.dimension, cells=1 << 18 if has_holes else 1 << 15, least=64):
+            holes = Holes(mask[part]) if has_holes else None
+            for k, gaussian in enumerate(self):
+                distance2[k, part], log_f[k, part] = gaussian.distance2_and_log_density(x[part], holes)
+        return distance2.T, log_f.T
+
+    def log_likelihoods(self, x: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            log_f = self._of_complete(x)
+            if np.isfinite(log_f.sum()):
+                return log_f
+            unsettled = np.flatnonzero(~np.isfinite(log_f).all(axis=1))
+            log_f[unsettled] = self._of_incomplete(self._drawn_in(x[unsettled]))
+        return log_f
+
+    def _of_complete(self, x: Array) -> Array:
+        if self._is_linear:
+            kernel, width = self._linear, self.dimension + len(self)
+        elif self.diagonal:
+            kernel, width = self._diagonal, self.dimension + len(self)
+        elif isinstance(self[0].covariance, Full):
+            kernel, width = self._quadratic, len(self) * min(self.dimension, PANEL)
+        else:
+            return self.log_densities(x)
+        log_f = np.empty((len(self), len(x)))
+        for part in slices(len(x), width, least=256 if self.dimension < 4096 else 8):
+            # A leading 1 lets each matrix product add its own constants.
+            z = np.empty((1 + self.dimension, part.stop - part.start))
+            z[0] = 1
+            np.subtract(x[part].T, self.centre[:, None], out=z[1:])
+            log_f[:, part] = kernel(z)
+        return log_f.T
+
+    def _linear(self, z: Array) -> Array:
+        return self._slopes @ z
+
+    def _diagonal(self, z: Array) -> Array:
+        distance2 = np.empty((len(self), z.shape[1]))
+        gap = np.empty_like(z[1:])
+        for k, (offset, precision) in enumerate(self._offsets_and_precisions):
+            np.subtract(z[1:], offset, out=gap)
+            distance2[k] = precision @ np.square(gap, out=gap)
+        return -(distance2 + self._log_dets) / 2
+
+    def _quadratic(self, z: Array) -> Array:
+        total = self._log_dets
+        for panel in self._panels:
+            white = (panel @ z[: panel.shape[-1]]).reshape(len(self), -1, z.shape[1])
+            total = total + np.einsum("kdn,kdn->kn", white, white)
+        return -total / 2
+
+    @cached_property
+    def _is_linear(self) -> bool:
+        """Far from the centre, the linear scores of neighbouring classes would differ only in their last digits."""
+        return self.shared and (len(self) == 2 or bool(abs(self._slopes[:, 0]).max() < 1e6))
+
+    @cached_property
+    def _log_dets(self) -> Array:
+        return np.array([[gaussian.covariance.log_det] for gaussian in self])
+
+    @cached_property
+    def _slopes(self) -> Array:
+        offsets, covariance = self.means - self.centre, self[0].covariance
+        return np.column_stack([-covariance.distance2(offsets) / 2, covariance.solve(offsets)])
+
+    @cached_property
+    def _offsets_and_precisions(self) -> list[tuple[Array, Array]]:
+        return [((f.mean - self.centre)[:, None], f.covariance.precision) for f in self]
+
+    @cached_property
+    def _panels(self) -> list[Array]:
+        """The whiteners of all classes, stacked, in bands that leave out the zeros above the diagonal."""
+        # With few features, a product for each class stays too small for BLAS to start threads that compete with ours.
+        join: Callable[[list[Array]], Array] = np.stack if self.dimension <= PANEL else np.concatenate
+        whiteners = []
+        for gaussian in self:
+            assert isinstance(gaussian.covariance, Full)
+            whitener = gaussian.covariance.whitener
+            whiteners.append(np.column_stack([whitener @ (self.centre - gaussian.mean), whitener]))
+        return [
+            join([whitener[start : start + PANEL, : 1 + start + PANEL] for whitener in whiteners])
+            for start in range(0, self.dimension, PANEL)
+        ]
+
+    def _drawn_in(self, x: Array) -> Array:
+        """A row so far out that its squares overflow is moved towards the centre, along its own direction."""
+        offsets = x - self.centre
+        times_too_far = np.fmax.reduce(abs(offsets) / FAR / self.deviations.min(axis=0), axis=1, initial=1.0)[:, None]
+        return np.where(times_too_far > 1, self.centre + offsets / times_too_far, x)
+
+    def _of_incomplete(self, x: Array) -> Array:
+        log_f, scattered = np.zeros((len(x), len(self))), np.ones(len(x), bool)
+        for rows, known in self._common_patterns(x):
+            scattered[rows] = False
+            if len(known):
+                log_f[rows] = self.marginal(known)._of_complete(x[np.ix_(rows, known)])
+        log_f[scattered] = self.log_densities(x[scattered])
+        return log_f
+
+    def _common_patterns(self, x: Array) -> Iterator[tuple[Indices, Indices]]:
+        """The rows, and known features, of each pattern of holes that repays a marginal model of its own."""
+        holes = np.isnan(x)
+        first, pattern = distinct_rows(np.packbits(holes, axis=1))
+        rows, missing = np.bincount(pattern), holes[first].sum(axis=1)
+        repays = (rows >= max(400, 2 * self.dimension)) | (missing == 0)
+        for p in np.flatnonzero(repays | (len(first) <= 2 and self.dimension <= 100)):
+            yield np.flatnonzero(pattern == p), np.flatnonzero(~holes[first[p]])

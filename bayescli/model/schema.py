@@ -1,0 +1,86 @@
+"""The columns that a model reads, and the features that it makes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from bayescli.arrays import Indices, members
+from bayescli.names import Names, positions
+
+
+class Feature(NamedTuple):
+    """A numeric column, the indicator of one level of a categorical column, or the flag that a column is missing."""
+
+    column: str
+    level: str | None = None
+    is_flag: bool = False
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.level is None and not self.is_flag
+
+    @property
+    def name(self) -> str:
+        if self.is_flag:
+            return f"missing({self.column})"
+        return self.column if self.level is None else f"{self.column}={self.level}"
+
+
+Features = tuple[Feature, ...]
+
+
+@dataclass(frozen=True)
+class Schema:
+    numeric: Names
+    categories: Mapping[str, Names] = field(default_factory=dict)  # each column's levels, the base first
+    flagged: Names = ()
+    chosen: Features | None = None  # the features, if they are not the usual ones in the usual order
+
+    @property
+    def columns(self) -> Names:
+        return (*self.numeric, *self.categories)
+
+    @cached_property
+    def features(self) -> Features:
+        return self._features(first_level=1) if self.chosen is None else self.chosen
+
+    @cached_property
+    def names(self) -> Names:
+        return tuple(feature.name for feature in self.features)
+
+    @cached_property
+    def numeric_features(self) -> Indices:
+        return np.flatnonzero([feature.is_numeric for feature in self.features])
+
+    @cached_property
+    def features_by_column(self) -> list[Indices]:
+        owners = positions((feature.column for feature in self.features), self.columns)
+        return members(owners, len(self.columns))
+
+    def with_base_levels(self) -> Schema:
+        """With an indicator for every level, for as long as the base is not known."""
+        return replace(self, chosen=self._features(first_level=0)) if self.categories else self
+
+    def keeping(self, features: Iterable[int]) -> Schema:
+        """Those features, and the columns that they need."""
+        kept = tuple(self.features[j] for j in features)
+        used = {feature.column for feature in kept}
+        flagged = tuple(feature.column for feature in kept if feature.is_flag)
+        return replace(self.only(used), flagged=flagged, chosen=kept)
+
+    def only(self, columns: Iterable[str]) -> Schema:
+        """The usual features of those columns."""
+        used = set(columns)
+        return Schema(
+            tuple(name for name in self.numeric if name in used),
+            {name: levels for name, levels in self.categories.items() if name in used},
+        )
+
+    def _features(self, first_level: int) -> Features:
+        indicators = (Feature(c, level) for c, levels in self.categories.items() for level in levels[first_level:])
+        return (*map(Feature, self.numeric), *indicators, *(Feature(c, is_flag=True) for c in self.flagged))

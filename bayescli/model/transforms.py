@@ -1,0 +1,88 @@
+"""Increasing functions that make a skewed feature more nearly normal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bayescli.arrays import Array
+from bayescli.model.schema import Feature, Features
+
+
+@dataclass(frozen=True)
+class Log:
+    kind: Literal["log"] = "log"
+
+    def __call__(self, x: Array) -> Array:
+        return np.log(x)
+
+    def inverse(self, z: Array) -> Array:
+        return np.exp(np.minimum(z, 709))
+
+    def log_slope(self, x: Array) -> Array:
+        return -np.log(x)
+
+    def formula(self, name: str) -> str:
+        return f"log({name})"
+
+
+@dataclass(frozen=True)
+class Asinh:
+    """asinh((x − centre)/scale): straight near the centre, a logarithm in the tails, and defined everywhere."""
+
+    kind: Literal["asinh"] = "asinh"
+    centre: float = 0.0
+    scale: float = 1.0
+
+    def __call__(self, x: Array) -> Array:
+        with np.errstate(over="ignore"):
+            return np.asarray(np.arcsinh(np.clip((x - self.centre) / self.scale, -1e308, 1e308)))
+
+    def inverse(self, z: Array) -> Array:
+        return self.centre + self.scale * np.sinh(np.clip(z, -600, 600))
+
+    def log_slope(self, x: Array) -> Array:
+        return np.asarray(-np.log(np.hypot(x - self.centre, self.scale)))
+
+    def formula(self, name: str) -> str:
+        shifted = f"({name} {'-' if self.centre > 0 else '+'} {abs(self.centre):.12g})" if self.centre else name
+        return f"asinh({shifted}/{self.scale:.6g})"
+
+
+Transform = Log | Asinh
+Transforms = Mapping[str, Transform]  # by column
+
+
+def transform_of(feature: Feature, transforms: Transforms) -> Transform | None:
+    return transforms.get(feature.column) if feature.is_numeric else None
+
+
+def transformed(x: Array, features: Features, transforms: Transforms) -> Array:
+    z = np.array(x, order="F") if transforms else x
+    for j, transform in _placed(features, transforms):
+        z[:, j] = transform(z[:, j])
+    return z
+
+
+def in_own_units(z: Array, features: Features, transforms: Transforms) -> Array:
+    x = np.array(z, float)
+    for j, transform in _placed(features, transforms):
+        x[:, j] = transform.inverse(x[:, j])
+    return x
+
+
+def log_jacobian(x: Array, features: Features, transforms: Transforms) -> Array:
+    """log |g′(x)| of each row, over the cells that it has."""
+    total = np.zeros(len(x))
+    for j, transform in _placed(features, transforms):
+        total += np.nan_to_num(transform.log_slope(x[:, j]))
+    return total
+
+
+def _placed(features: Features, transforms: Transforms) -> Iterator[tuple[int, Transform]]:
+    for j, feature in enumerate(features if transforms else ()):
+        if transform := transform_of(feature, transforms):
+            yield j, transform
