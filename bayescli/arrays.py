@@ -1,7 +1,7 @@
 """Array types, and the two ways in which work on arrays is divided."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, NewType, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 Array = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+
+Carried = NewType("Carried", object)
+"""A column on its way from the input to the output, unchanged. Only the writer looks inside."""
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from bayescli.arrays import Array
+    from bayescli.arrays import Array, Carried
     from bayescli.fit.summary import Roles
     from bayescli.measure.observed import Focus, Observed
     from bayescli.model.model import Model
     from bayescli.model.prediction import Predictions
     from bayescli.names import Names
-    from bayescli.tables.frame import Carried
     from bayescli.theory.boundary import Boundary, Equation
     from bayescli.theory.canonical import Canonical
     from bayescli.theory.error_rates import Theoretical

@@ -1,5 +1,6 @@
-"""Write the generated parts of the manual anew: the command reference, and the output of the examples."""
+"""Write the generated parts of the manual anew: the command reference, the schema, and the output of the examples."""
 
+import json
 import os
 import pty
 import re
@@ -10,8 +11,11 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from bayescli.storage.model_document import ModelDocument
+
 ROOT = Path(__file__).resolve().parents[1]
 REFERENCE = ROOT / "docs/commands.md"
+SCHEMA = ROOT / "docs/model.schema.json"
 WITH_EXAMPLES = [ROOT / "README.md", ROOT / "docs/tutorial.md"]
 COMMANDS = ["", "train", "classify", "boundary", "error-rate", "inspect", "accumulate"]
 INTRODUCTION = """# Commands
@@ -50,6 +54,11 @@ def reference():
     return INTRODUCTION + "".join(sections)
 
 
+def schema():
+    keys = {"$schema": "https://json-schema.org/draft/2020-12/schema"} | ModelDocument.model_json_schema()
+    return json.dumps(keys, indent=2, ensure_ascii=False) + "\n"
+
+
 def with_examples_run(page):
     def run_block(block):
         commands = re.findall(r"^\$ (.*)", block[1], re.MULTILINE)
@@ -65,6 +74,7 @@ def with_examples_run(page):
 
 if __name__ == "__main__":
     REFERENCE.write_text(reference(), encoding="utf-8")
+    SCHEMA.write_text(schema(), encoding="utf-8")
     for page in WITH_EXAMPLES:
         text, pictures = with_examples_run(page)
         page.write_text(text, encoding="utf-8")

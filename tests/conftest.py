@@ -9,7 +9,7 @@ import pytest
 
 from bayescli.cli import process
 from bayescli.cli.app import run
-from bayescli.tables.text import table as text_table
+from bayescli.tables.text import cutting
 
 
 @dataclass
@@ -66,7 +66,7 @@ def block_size(monkeypatch):
     """Set the size of the pieces of text, so that a small file has many."""
 
     def set_size(size):
-        monkeypatch.setattr(text_table, "BLOCK_BYTES", size)
+        monkeypatch.setattr(cutting, "CHUNK_BYTES", size)
 
     return set_size
 
@@ -74,3 +74,15 @@ def block_size(monkeypatch):
 @pytest.fixture(params=range(4))
 def random(request):
     return np.random.default_rng(request.param)
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The axes of every plot that is made."""
+    from bayescli.render.plots import canvas
+
+    found, plotted = [], canvas.plotted
+    monkeypatch.setattr(
+        canvas, "plotted", lambda draw, *rest: plotted(lambda axes: (draw(axes), found.append(axes)), *rest)
+    )
+    return found

@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayescli.fit.moments import Rows
-from bayescli.model.covariance import Covariance, Gaussian
-from bayescli.model.densities import Densities
+from bayescli.fit.moments import Design
+from bayescli.model.covariance import Covariance
+from bayescli.model.dataset import Dataset
+from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 from bayescli.model.rule import Rule
+from bayescli.model.schema import Schema
 
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLES = ROOT / "sample_data"
@@ -37,7 +40,7 @@ def typed(*classes, **keys):
     """Write a model file from (name, prior, mean, covariance) tuples."""
     document = {
         "format": "bayescli-model",
-        "version": 1,
+        "version": 2,
         "features": [f"x{j + 1}" for j in range(len(classes[0][2]))],
         "classes": [dict(zip(("name", "prior", "mean", "covariance"), entry, strict=False)) for entry in classes],
     }
@@ -46,13 +49,13 @@ def typed(*classes, **keys):
 
 def model_of(means, covariances, priors=None, costs=None):
     pairs = zip(np.array(means, float), np.array(covariances, float), strict=True)
-    densities = Densities([Gaussian(mean, Covariance.of(covariance)) for mean, covariance in pairs])
+    densities = Gaussians([Gaussian(mean, Covariance.of(covariance)) for mean, covariance in pairs])
     classes, d = densities.means.shape
     rule = Rule(
         np.full(classes, 1 / classes) if priors is None else np.array(priors, float),
         None if costs is None else np.array(costs, float),
     )
-    return Model(tuple(f"c{k}" for k in range(classes)), tuple(f"x{j + 1}" for j in range(d)), densities, rule)
+    return Model(tuple(f"c{k}" for k in range(classes)), Schema(tuple(f"x{j + 1}" for j in range(d))), densities, rule)
 
 
 def random_model(random, classes, d, form="full", costs=False):
@@ -77,12 +80,48 @@ def random_rows(random, sizes, d, weights=None):
     model = random_model(random, len(sizes), d)
     order = random.permutation(sum(sizes))
     x = np.concatenate([draw(random, model, k, size) for k, size in enumerate(sizes)])[order]
-    return Rows(model.classes, model.features, x, np.repeat(np.arange(len(sizes)), sizes)[order], weights)
+    return Design(model.classes, model.schema.features, x, np.repeat(np.arange(len(sizes)), sizes)[order], weights)
+
+
+def as_dataset(design):
+    schema, rows = Schema(tuple(f.name for f in design.features)), len(design.x)
+    return Dataset(
+        schema, design.x, np.empty((rows, 0), int), np.arange(rows), design.classes, design.label, design.weight
+    )
+
+
+def blobs(rows, features=2, gap=1.0, seed=0):
+    """Two unit Gaussians, a and then b, that are `gap` apart on each of the first five features."""
+    y, x = np.arange(rows) * 2 // rows, np.random.default_rng(seed).standard_normal((rows, features))
+    x[:, :5] += gap * y[:, None]
+    return pd.DataFrame(x.round(4)).add_prefix("v").assign(y=np.array(["a", "b"])[y])
+
+
+def rings(rows, seed=0):
+    """Three rings, of which the inner and the outer are one class."""
+    random = np.random.default_rng(seed)
+    ring, angle = random.integers(3, size=rows), random.uniform(0, 2 * np.pi, rows)
+    radius = 3 * ring + random.normal(0, 0.5, rows)
+    return pd.DataFrame(
+        {"u": radius * np.cos(angle), "v": radius * np.sin(angle), "y": np.where(ring == 1, "b", "a")}
+    ).round(4)
+
+
+def with_holes(frame, share, seed=0):
+    cells = frame.iloc[:, :-1]
+    return cells.mask(np.random.default_rng(seed).random(cells.shape) < share).join(frame.iloc[:, -1])
+
+
+def words(text):
+    """A report as one line."""
+    return " ".join(text.split())
 
 
 def random_frame(seed, sizes, d):
     rows = random_rows(np.random.default_rng(seed), sizes, d)
-    return pd.DataFrame(rows.x.round(5), columns=rows.features).assign(label=np.array(rows.classes)[rows.label])
+    return pd.DataFrame(rows.x.round(5), columns=[f.name for f in rows.features]).assign(
+        label=np.array(rows.classes)[rows.label]
+    )
 
 
 def posteriors(table):

@@ -1,4 +1,4 @@
-"""`boundary` and `inspect`."""
+"""`boundary`."""
 
 import io
 import re
@@ -7,20 +7,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from support import IRIS, TEXTBOOK, WINE, model_of, random_model, typed, write
+from matplotlib.collections import PathCollection
+from scipy.special import softmax
+from support import IRIS, TEXTBOOK, WINE, model_of, posteriors, random_model, rings, typed, words, write
 
 from bayescli.render.text.page import typeset
 from bayescli.render.text.region_map import map_page
 from bayescli.theory.boundary import boundary
 from bayescli.theory.regions import regions
-from bayescli.theory.view import view_of
+from bayescli.theory.view import default_view
 
 
 @pytest.mark.parametrize("form", ["full", "shared", "diagonal"])
 def test_the_equation_is_the_log_odds(form, random):
     model, x = random_model(random, 3, 4, form), random.standard_normal((20, 4))
-    found, log_p = boundary(model, 2, 0), np.log(model.posteriors(x))
+    found, log_p = boundary(model, 2, 0).log_odds, np.log(model.posteriors(x))
     quadratic = {"full": lambda q: ((x @ q) * x).sum(axis=1), "diagonal": lambda q: x**2 @ q, "shared": lambda q: 0}
     odds = quadratic[form](found.quadratic) + x @ found.linear + found.constant
     np.testing.assert_allclose(odds, log_p[:, 2] - log_p[:, 0], atol=1e-10)
@@ -31,7 +32,7 @@ def test_the_printed_equation_can_be_used_as_it_stands(cli, origin):
     frame = pd.read_csv(IRIS)
     frame.iloc[:, :4] += origin
     data = write("t.csv", frame)
-    text = cli("boundary", cli.train(data), "--classes", "virginica,versicolor").out
+    text = cli("boundary", cli.train(data, "--covariance", "full"), "--classes", "virginica,versicolor").out
     formula = " ".join(re.search(r"x\) =(.*?)\n'", text, re.DOTALL)[1].split()).replace("·", "*").replace("²", "**2")
     table = cli.classify("model.json", data)[50:]
     odds = np.log(table.p_virginica.astype(float) / table.p_versicolor.astype(float))
@@ -79,7 +80,8 @@ def test_costs_that_bend_the_boundaries_are_owned_up_to(cli):
 
 def test_many_terms_get_a_table_and_csv_has_them_all(cli):
     model = cli.train(WINE, "--covariance", "full")
-    assert len(cli("boundary", model, "--classes", "1,2").out.splitlines()) < 30
+    assert len(cli("boundary", model, "--classes", "1,2").out.splitlines()) < 40
+    assert "Abridged: this leaves out 78 products" in words(cli("boundary", model, "--classes", "1,2").out)
     table = pd.read_csv(io.StringIO(cli("boundary", model, "--classes", "1,2", "--format", "csv").out))
     expected = cli.report("boundary", model, "--classes", "1,2")["boundaries"][0]["quadratic"]
     assert table[table.term == "quadratic"].value.tolist() == np.ravel(expected).tolist()
@@ -90,15 +92,16 @@ def test_an_unknown_axis_lists_the_known_ones(cli):
 
 
 @pytest.mark.parametrize("form", ["full", "shared", "diagonal"])
-def test_the_view_of_two_classes_has_two_whitened_axes(form, random):
+def test_the_default_view_two_classes_has_two_whitened_axes(form, random):
     model = random_model(random, 2, 5, form)
-    view = view_of(model).model
+    view = default_view(model).model
     np.testing.assert_allclose(view.densities.pooled(model.rule.priors).matrix, np.eye(2), atol=1e-9)
     assert np.ptp(view.densities.means[:, 1]) == pytest.approx(0, abs=1e-9)
 
 
 def test_the_terminal_map_shows_each_side():
-    lines = typeset(map_page(view_of(model_of([[0, 0], [4, 0]], [[1, 1]] * 2)), 2, 2)).decode().splitlines()
+    model = model_of([[0, 0], [4, 0]], [[1, 1]] * 2)
+    lines = typeset(map_page(default_view(model), model)).decode().splitlines()
     assert sum("a" * 30 + "b" * 30 in line.lower() for line in lines) == 18
 
 
@@ -106,14 +109,14 @@ def test_the_terminal_map_shows_each_side():
 def test_plots_show_names_as_text_and_are_repeatable(cli, features):
     name = r"_[/b] $\nope{$"
     data = write("t.csv", IRIS.read_text().replace("setosa", name))
-    model = cli.train(data, "--features", features)
+    model = cli.train(data, "--features", features, "--covariance", "full")
     for path in ("one.svg", "two.svg"):
         assert name in cli("boundary", model, "--plot", path, "--data", data).out
     picture = Path("one.svg").read_text(encoding="utf-8")
     assert picture == Path("two.svg").read_text(encoding="utf-8")
     assert name in picture
     assert "misclassified" in picture
-    assert ("Another classifier" in picture) == (features.count(",") == 2)
+    assert ("these two axes alone" in picture) == (features.count(",") == 2)
 
 
 @pytest.mark.parametrize(("name", "start"), [("plot.PNG", b"\x89PNG"), ("plot.pdf", b"%PDF")])
@@ -122,31 +125,55 @@ def test_plot_formats_and_rows_without_labels(cli, name, start):
     assert Path(name).read_bytes().startswith(start)
 
 
-def test_published_diagnostics_of_iris(cli):
-    found = cli.report("inspect", cli.train(IRIS))
-    assert found["canonical"]["proportion"] == pytest.approx([0.9912126049653672, 0.008787395034632788])
-    assert found["wilks_lambda"] == pytest.approx(0.0234386, abs=1e-7)
-    assert (found["box_m"]["chi_square"], found["box_m"]["df"]) == (pytest.approx(140.943, abs=1e-3), 20)
-    assert "covariances differ" in cli("inspect", "model.json").out
-    assert "wilks_lambda,,,,,0.02343" in cli("inspect", "model.json", "--format", "csv").out
+@pytest.mark.parametrize(
+    "options", [["--covariance", "shared"], ["--covariance", "full", "--calibrate", "--log", "petal_width"]]
+)
+def test_the_discriminant_functions_give_the_posteriors(cli, options):
+    model, x = (
+        cli.train(IRIS, *options, "--priors", "setosa=0.5,versicolor=0.3,virginica=0.2"),
+        pd.read_csv(IRIS).iloc[:, :4],
+    )
+    found = cli.report("boundary", model)
+    z = np.c_[x.iloc[:, :3], np.log(x.petal_width) if "--log" in options else x.petal_width]
+    scores = [
+        z @ f["linear"] + f["constant"] + (((z @ f["quadratic"]) * z).sum(axis=1) if f["quadratic"] else 0)
+        for f in found["discriminants"]
+    ]
+    np.testing.assert_allclose(softmax(scores, axis=0).T, posteriors(cli.classify(model, IRIS)), atol=1e-9)
+    assert (found["features"][3] == "log(petal_width)") == ("--log" in options)
+    assert "discriminant functions" in cli("boundary", model, "--functions").out
 
 
-def test_coefficients_are_scikit_learns(cli):
-    frame = pd.read_csv(WINE)
-    found = cli.report("inspect", cli.train(WINE, "--covariance", "shared", "--mle"))["canonical"]["coefficients"]
-    expected = LinearDiscriminantAnalysis(solver="eigen").fit(frame.iloc[:, :-1], frame.cultivar).scalings_[:, :2]
-    np.testing.assert_allclose(np.abs(found), abs(expected), rtol=1e-6)
+def test_cuts_are_in_the_users_own_unit(cli):
+    model = typed(
+        ("a", 0.5, [1], [1]), ("b", 0.5, [3], [1]), transforms={"x1": {"kind": "asinh", "centre": 5, "scale": 10}}
+    )
+    found, cut = cli.report("boundary", model), 5 + 10 * np.sinh(2)
+    assert [*found["boundaries"][0]["roots"], found["regions"][0]["to"]] == pytest.approx([cut, cut])
 
 
-def test_what_a_feature_adds_is_the_change_in_wilks_lambda(cli):
-    found = cli.report("inspect", cli.train(IRIS))
-    for entry in found["ranking"]:
-        without = cli.fit(IRIS, "--ignore", entry["feature"])["training"]["wilks_lambda"]
-        assert entry["partial_r2"] == pytest.approx(1 - found["wilks_lambda"] / without)
+def test_a_mixture_has_no_equation_and_each_component_is_drawn(cli, drawn):
+    model = cli.train(write("t.csv", rings(400)), "--components", 4)
+    assert "--components 1" in words(cli("boundary", model, "--plot", "p.svg", "--title", "Rings").out)
+    assert not {"linear", "constant"} & cli.report("boundary", model)["boundaries"][0].keys()
+    assert sum(len(line.get_xdata()) == 200 for line in drawn[0].lines) == 8
+    assert drawn[0].get_title("left") == "Rings"
 
 
-def test_a_typed_model_gets_what_needs_no_sample(cli):
-    found = cli.report("inspect", TEXTBOOK)
-    assert (found["wilks_lambda"], found["box_m"]) == (None, None)
-    assert found["distances"][0]["mahalanobis"] == pytest.approx(32**0.5)
-    assert "same mean" in cli("inspect", typed(("a", 0.5, [0], [1]), ("b", 0.5, [0], [2]))).out
+def test_a_plot_has_the_canonical_scores_on_one_scale_and_no_needless_caption(cli, drawn):
+    model = cli.train(IRIS, "--covariance", "shared")
+    cli("boundary", model, "--plot", "p.svg", "--data", IRIS, "--axes", "CV2,cv1")
+    points = np.concatenate([c.get_offsets() for c in drawn[0].collections if isinstance(c, PathCollection)][:3])
+    np.testing.assert_allclose(
+        points, cli.classify(model, IRIS, "--canonical")[["cv2", "cv1"]].astype(float), atol=1e-9
+    )
+    assert drawn[0].get_aspect() == 1
+    assert "axes alone" not in Path("p.svg").read_text(encoding="utf-8")
+    cli.refuses("boundary", model, "--axes", "CV1,CV3", naming=["2 canonical variates"], status=2)
+
+
+def test_the_ticks_of_a_transformed_axis_are_in_its_own_unit(cli, drawn):
+    cli("boundary", cli.train(IRIS, "--log", "petal_width"), "--axes", "petal_width,sepal_width", "--plot", "p.png")
+    labels = [float(label.get_text()) for label in drawn[0].get_xticklabels()]
+    np.testing.assert_allclose(np.log(labels), drawn[0].get_xticks())
+    assert len(labels) > 3

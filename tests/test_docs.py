@@ -43,6 +43,14 @@ def test_the_reference_has_every_option_of_the_help():
     assert words(refresh["reference"]()) == words(refresh["REFERENCE"].read_text(encoding="utf-8"))
 
 
+def test_the_help_shows_no_python_types():
+    assert not re.search(r"<bool>|<list|<str>|\{DATA", refresh["REFERENCE"].read_text(encoding="utf-8"))
+
+
+def test_the_schema_is_that_of_the_loader():
+    assert refresh["schema"]() == refresh["SCHEMA"].read_text(encoding="utf-8")
+
+
 def test_the_python_example_runs(capsys):
     shutil.copytree(SAMPLES, "sample_data")
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)[1], {})

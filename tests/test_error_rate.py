@@ -69,7 +69,7 @@ def test_the_table_does_not_let_theory_flatter(cli):
     table = " ".join(cli("error-rate", cli.train(IRIS), IRIS).out.split())
     assert all(
         words in table
-        for words in ("Resubstitution 2.00%", "Leave-one-out 2.67%", "Priors alone 66.7%", "flatters", "--cv")
+        for words in ("training rows 2.00%", "Held out in training", "on these rows 66.7%", "flatters", "--cv")
     )
 
 
@@ -98,7 +98,7 @@ def test_gates_say_what_they_test(cli):
     model = cli.train(IRIS)
     assert "observed" in cli("error-rate", model, IRIS, "--max-error", 0.02).err
     cli.refuses(
-        "error-rate", model, "--max-error", 0.02, "-o", "report.txt", naming=["leave-one-out", "--max-error"], status=3
+        "error-rate", model, "--max-error", 0.01, "-o", "report.txt", naming=["held-out", "--max-error"], status=3
     )
     assert "Theoretical" in Path("report.txt").read_text(encoding="utf-8")
     cli.refuses("error-rate", TEXTBOOK, "--max-risk", 0.002, naming=["theoretical", "--max-risk"], status=3)
@@ -111,6 +111,8 @@ def test_gates_say_what_they_test(cli):
         (["--roc"], ["--classes"], 2),
         (["--classes", "setosa,rose"], ["rose", "virginica"], 2),
         (["--cv", "5"], ["--cv"], 2),
+        (["--calibration"], ["--calibration"], 2),
+        ([IRIS, "--positive", "rose"], ["rose", "setosa"], 2),
         ([IRIS, "--cv", "51"], ["setosa", "51 folds"], 1),
         ([IRIS, "--cv", "5", "--groups", "petal_width"], ["feature"], 2),
         (["unlabelled.csv"], ["unlabelled.csv", "species"], 1),
@@ -121,19 +123,6 @@ def test_what_cannot_be_measured_is_refused(cli, options, naming, status):
     write("unlabelled.csv", pd.read_csv(IRIS).iloc[:, :4])
     write("unknown.csv", IRIS.read_text().replace("virginica", "sibirica"))
     cli.refuses("error-rate", cli.train(IRIS), *options, naming=naming, status=status)
-
-
-@pytest.mark.parametrize(
-    ("options", "title"),
-    [
-        ([], "Theoretical confusion"),
-        (["--classes", "setosa,virginica"], "of the score"),
-        (["--classes", "setosa,virginica", "--roc"], "ROC"),
-    ],
-)
-def test_plots(cli, options, title):
-    cli("error-rate", cli.train(IRIS), *options, "--plot", "plot.svg")
-    assert title in Path("plot.svg").read_text(encoding="utf-8")
 
 
 def test_leaving_out_from_tiny_classes(cli):

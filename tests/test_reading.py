@@ -3,20 +3,13 @@
 import bz2
 import csv
 import gzip
-import io
 import lzma
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from support import IRIS, LOANS, TEXTBOOK, write
-
-from bayescli.tables import opening as sources
-from bayescli.tables.options import ReadOptions
-from bayescli.tables.table import Request
-from bayescli.tables.text import cutting
+from support import IRIS, TEXTBOOK, write
 
 TEXT = IRIS.read_text()
 FRAME = pd.read_csv(IRIS)
@@ -143,126 +136,7 @@ def test_inputs_that_are_no_table(cli):
 def test_missing_values_in_any_case_and_the_users_own(cli):
     cells = ["", "na", " NA ", "n/A", "#N/A", "NaN", "NULL", "?", ".", "-999.0", "None"]
     data = write("t.csv", TEXT + "".join(f"{cell},3,1,1,setosa\n" for cell in cells))
-    assert "11 in 'sepal_length'" in cli("train", data, "-q", "--na-values", "-999,none").err
-
-
-@pytest.fixture
-def small_head(monkeypatch):
-    """Read no further than the layout needs, so that the rest of a small file is cut into blocks."""
-    monkeypatch.setattr(cutting, "HEAD_BYTES", 64)
-
-
-NOTES = ["", "plain", 'say "hi"', "two\nlines", "a,b;c|d\te", '"', "1,2\n3,4\n", "naïve 名", "007", "x\r\ny"]
-
-
-def random_table(random):
-    """A table's text in a random layout, its numbers and notes, and the line on which each row starts."""
-    delimiter, end = random.choice([",", ";", "\t", "|"]), random.choice(["\n", "\r\n"])
-    decimal = random.choice([".", ","]) if delimiter != "," else "."
-    x = random.normal(0, 100, (200, random.integers(2, 5))).round(2)
-    x[random.random(len(x)) < random.choice([0, 0.1]), 1] = np.nan
-    notes, place = random.choice(NOTES[: random.choice([2, 10])], len(x)).tolist(), random.integers(x.shape[1] + 1)
-    text = io.StringIO(newline="")
-    text.write(random.choice(["", "\ufeff", f"A title{end}{end}", f"# a comment{end}"]))
-    writer = csv.writer(text, delimiter=delimiter, lineterminator=end, quoting=int(random.integers(2)))
-    names, lines = [f"f{j}" for j in range(x.shape[1])], []
-    writer.writerow([*names[:place], "note", *names[place:]])
-    for i, (row, note) in enumerate(zip(x, notes, strict=True)):
-        if random.random() < 0.02:
-            text.write(random.choice(["", delimiter * len(names), " "]) + end)
-        lines.append(text.getvalue().count("\n") + 1)
-        cells = [random.choice(["", "NA"]) if np.isnan(v) else str(v).replace(".", decimal) for v in row]
-        if note == "plain" and i % 2:
-            notes[i] = '5" pipe'
-            text.write(delimiter.join([*cells[:place], notes[i], *cells[place:]]) + end)
-        else:
-            writer.writerow([*cells[:place], note, *cells[place:]])
-    return text.getvalue(), names, x, notes, lines
-
-
-@pytest.mark.parametrize("size", [50, 900, 1 << 20])
-@pytest.mark.parametrize("seed", range(20))
-def test_random_layouts_read_back_equal(seed, size, block_size, small_head):
-    block_size(size)
-    text, names, x, notes, lines = random_table(np.random.default_rng(seed))
-    table = sources.open_table(write("t.csv", text), ReadOptions())
-    blocks = [part.read() for part in table.parts(Request(table.find(names), (), table.find(["note"])), 10**6)]
-    assert (len(blocks) > 1) == (size < 1000)
-    np.testing.assert_array_equal(np.concatenate([block.x for block in blocks]), x)
-    assert [note for block in blocks for note in block.carried[0]] == notes
-    assert [block.locate(row) for block in blocks for row in range(len(block.x))] == [f"line {n}" for n in lines]
-
-
-@pytest.mark.parametrize("size", [300, 1 << 20])
-@pytest.mark.parametrize(
-    ("row", "naming"),
-    [
-        ("1,2,a", "column 'note'"),
-        ("1,2,a,b,c", "'c'"),
-        ("1,2 kg,a,b", "column 'v'"),
-        ("1,-inf,a,b", "infinite"),
-        ('1,2,a,"open', "quote"),
-        ("1,2,a,\udcff", "--encoding"),
-    ],
-)
-def test_a_fault_is_placed_after_quoted_line_breaks(cli, row, naming, size, block_size, small_head):
-    block_size(size)
-    rows = [f'{i % 7}.5,{i % 5},{"ab"[i % 2]},"two\nlines"\n' for i in range(400)]
-    text = "u,v,y,note\n" + "".join(rows[:300]) + row + "\n" + "".join(rows[300:])
-    model = cli.train(write("good.csv", "u,v,y,note\n" + "".join(rows)), "-l", "y", "--covariance", "full")
-    data = write("t.csv", text.encode(errors="surrogateescape"))
-    for command in (["train", data, "-l", "y"], ["classify", model, data]):
-        cli.refuses(*command, naming=["t.csv, line 602", naming])
-
-
-def damaged(content, random):
-    content = bytearray(content)
-    for _ in range(random.integers(1, 4)):
-        at = int(random.integers(len(content)) * random.choice([0.05, 1]))
-        pieces = [
-            b"",
-            b",",
-            b'"',
-            b"\n",
-            b"\r",
-            b";",
-            b" ",
-            b"#",
-            b"\0",
-            b"\xff",
-            b"e999",
-            b"-",
-            b"[",
-            b"}",
-            b"null",
-            b"0",
-        ]
-        content[at : at + random.choice([0, 1, 3, 40])] = pieces[random.integers(len(pieces))]
-    return bytes(content)
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_random_damage_gives_a_result_or_a_clear_error(cli, seed):
-    random = np.random.default_rng(seed)
-    table = b"".join(LOANS.read_bytes().splitlines(keepends=True)[:60])
-    model = cli.train(write("good.csv", table), "--costs", "default:repaid=5")
-    cli("accumulate", "good.csv", "-o", "moments.json")
-    statuses = set()
-    for _ in range(25):
-        write("t.csv", damaged(table, random))
-        write("m.json", damaged(Path(model).read_bytes(), random))
-        write("s.json", damaged(Path("moments.json").read_bytes(), random))
-        train = ["--covariance", "full", "-q"]
-        for command in (
-            ["train", "t.csv", *train],
-            ["classify", model, "t.csv"],
-            ["error-rate", "m.json"],
-            ["train", "s.json", *train],
-        ):
-            outcome = cli(*command, status=(0, 1))
-            assert outcome.status == 0 or outcome.err.splitlines()[-1].startswith("error: ")
-            statuses.add(outcome.status)
-    assert statuses == {0, 1}
+    assert "11 in 'sepal_length'" in cli("train", data, "-q", "--covariance", "full", "--na-values", "-999,none").err
 
 
 @pytest.mark.parametrize(

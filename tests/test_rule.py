@@ -6,6 +6,10 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from support import model_of, random_model
 
+from bayescli.model.covariance import Covariance, Factored
+from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussians
+
 FORMS = ["full", "shared", "diagonal"]
 
 
@@ -32,9 +36,11 @@ def test_posteriors_are_bayes_theorem_on_the_known_cells(form, d, holes):
 
 
 @pytest.mark.parametrize("form", FORMS)
-def test_posteriors_sum_to_one_however_far_out(form, random):
-    x = random.standard_normal((200, 3)) * 10.0 ** random.integers(0, 307, (200, 1))
-    np.testing.assert_allclose(random_model(random, 4, 3, form).posteriors(x).sum(axis=1), 1)
+def test_a_row_far_out_is_decided_as_its_direction_is(form, random):
+    model, directions = random_model(random, 4, 3, form), random.standard_normal((200, 3))
+    expected = [scipy_log_densities(model, 1e6 * direction).argmax() for direction in directions]
+    found = model.posteriors(directions * 10.0 ** random.integers(6, 307, (200, 1)))
+    np.testing.assert_array_equal(found, np.eye(4)[expected])
 
 
 def test_no_perturbed_rule_has_a_lower_risk(random):
@@ -79,3 +85,16 @@ def test_neighbours_far_from_the_other_classes_keep_their_digits():
 
 def test_a_free_error_is_made_even_where_the_other_posterior_underflows():
     assert model_of([[0], [1]], [[1], [1]], costs=[[0, 0], [1, 0]]).decide(np.array([[-800.0]])).tolist() == [1]
+
+
+def test_factors_behave_as_their_matrix(random):
+    factored = Factored(random.uniform(0.5, 2, 7), random.standard_normal((3, 7)))
+    full, x = (
+        Covariance.of(np.diag(factored.noise.variances) + factored.factors.T @ factored.factors),
+        random.standard_normal((40, 7)),
+    )
+    np.testing.assert_allclose(factored.solve(x), full.solve(x))
+    np.testing.assert_allclose(factored.colour(factored.whiten(x)), x)
+    np.testing.assert_allclose(factored.precisions, full.precisions)
+    x[random.random(x.shape) < 0.3] = np.nan
+    np.testing.assert_allclose(*(Gaussians([Gaussian(np.ones(7), c)]).log_densities(x) for c in (factored, full)))

@@ -63,10 +63,14 @@ def test_a_full_disk_keeps_the_old_output(arguments):
     assert (Path(output).read_text(), sorted(os.listdir())) == ("old", [output, "q.csv"])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+@pytest.mark.parametrize(
+    "stop", [signal.SIGINT, signal.SIGTERM, signal.SIGQUIT, signal.SIGKILL], ids=lambda stop: stop.name
+)
 def test_a_signal_keeps_the_old_output(stop):
     def accept_interrupts():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        for number in (signal.SIGINT, signal.SIGQUIT):
+            signal.signal(number, signal.SIG_DFL)
 
     command = [*COMMAND, "classify", TEXTBOOK, "-", "-o", write("out.csv", "old")]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=accept_interrupts) as job:
@@ -98,7 +102,7 @@ def test_a_closed_pipe_is_no_failure_and_hides_none(arguments, status):
     os.close(reading)
     done = subprocess.run([*COMMAND, *arguments], stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
-    assert (done.returncode, bool(done.stderr)) == (status, bool(status))
+    assert (done.returncode, b"error" in done.stderr.lower()) == (status, bool(status))
 
 
 def test_standard_input_is_read_unless_it_is_a_terminal():

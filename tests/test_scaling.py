@@ -12,9 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import COMMAND, IRIS, SAMPLES, random_frame, write
+from support import COMMAND, IRIS, SAMPLES, TEXTBOOK, random_frame, write
 
-from bayescli.jobs.run import cluster
+import bayescli
+from bayescli.jobs.run import cluster, workers
 from bayescli.jobs.run.workers import Workers
 
 
@@ -56,7 +57,7 @@ def test_shards_that_disagree_are_refused_by_name(cli):
     cli.refuses("train", "all.json", "fewer.json", naming=["fewer.json", "'petal_width' is a feature only in all.json"])
     assert len(cli.fit("all.json", "fewer.json", "--ignore", "petal_width")["features"]) == 3
     cli.refuses("train", "all.json", "--weights", "w", naming=["all.json", "'w'"])
-    cli("accumulate", IRIS, "--covariance", "diagonal", "-o", "diagonal.json")
+    cli("accumulate", IRIS, "--covariance", "diagonal", "--sample", 50, "-o", "diagonal.json")
     cli.refuses("train", "diagonal.json", "--covariance", "full", naming=["correlations"])
 
 
@@ -96,7 +97,7 @@ def test_a_cluster_gives_the_same_bytes(cli, shards, dask):
     assert cli.fit(*shards, "-l", "label", *on_cluster) == cli.fit(*shards, "-l", "label")
     model = cli.train(*shards, "-l", "label")
     cli("classify", model, *shards, "--output-dir", "here")
-    assert "integrated out" in cli("classify", model, *shards, "--output-dir", "there", *on_cluster).err
+    assert "missing cells" in cli("classify", model, *shards, "--output-dir", "there", *on_cluster).err
     assert all(Path("here", shard).read_bytes() == Path("there", shard).read_bytes() for shard in shards)
 
 
@@ -132,6 +133,33 @@ def test_faults_on_a_cluster_are_clear(cli, dask):
     cli.refuses(
         "classify", model, IRIS, "copy/iris.csv", "--output-dir", "out", *on_cluster, naming=["one name"], status=2
     )
+
+
+def test_a_worker_of_another_version_is_named(cli, dask, monkeypatch):
+    monkeypatch.setattr(bayescli, "__version__", "9.9")
+    cli.refuses("train", IRIS, "--cluster", dask.scheduler_address, naming=["worker", "9.9"])
+
+
+def test_after_an_interrupt_no_worker_replaces_an_output(cli, dask):
+    """The input is a named pipe, so the worker is in the middle of it when the command is stopped."""
+    os.mkfifo("q.csv")
+    os.mkdir("out")
+    write("out/q.csv", "old")
+    command = [*COMMAND, "classify", TEXTBOOK, "q.csv", "--output-dir", "out", "--cluster", dask.scheduler_address]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as job, open("q.csv", "wb") as pipe:
+        job.terminate()
+        assert job.stderr.read() == b""
+        time.sleep(0.5)
+        pipe.write(b"x1,x2\n1,2\n")
+    time.sleep(1.5)
+    assert Path("out/q.csv").read_text() == "old"
+
+
+@pytest.mark.parametrize(("quota", "most"), [("50000 100000", 1), ("max 100000", 8)])
+def test_a_containers_quota_limits_the_threads(monkeypatch, quota, most):
+    monkeypatch.setattr(workers, "CPU_QUOTA", Path(write("cpu.max", quota)))
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
+    assert workers.default_jobs.__wrapped__() == most
 
 
 def test_a_scheduler_that_does_not_answer(cli, monkeypatch):

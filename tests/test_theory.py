@@ -1,11 +1,15 @@
 """Theoretical error rates, against closed forms, published figures and simulation."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.integrate import quad
 from scipy.stats import chi2, ncx2, norm
 from support import draw, model_of, random_model
 
+from bayescli.model.mixtures import Mixtures
+from bayescli.model.model import Calibration
 from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, listed_pairs
 
@@ -125,3 +129,20 @@ def test_the_roc_and_its_area():
         assert mistaken == pytest.approx(2 * norm.cdf(norm.isf(missed / 2) / 3) - 1, abs=1e-9)
     assert len(roc.points) > 15
     assert roc.auc == pytest.approx(quad(lambda x: 4 * norm.pdf(x) * norm.sf(x / 3), 0, np.inf)[0], abs=1e-9)
+
+
+@pytest.mark.parametrize(("classes", "d"), [(2, 3), (3, 1), (3, 2)])
+def test_theory_follows_the_calibration(classes, d):
+    random = np.random.default_rng(d)
+    model = replace(random_model(random, classes, d), calibration=Calibration(2.5, random.normal(0, 0.3, classes)))
+    assert (assert_matches_simulation(model, random).method == "sampled") == (d == 2)
+
+
+def test_a_mixture_is_sampled():
+    parts, x = model_of([[0], [-2], [3]], [[1], [1], [4]]), np.linspace(-20, 20, 100_001)
+    densities = Mixtures(parts.densities, np.array([0, 1, 1]), np.array([1, 0.4, 0.6]))
+    model = replace(model_of([[0], [1]], [[1], [1]]), densities=densities)
+    expected = np.trapezoid(np.minimum(norm.pdf(x), 0.4 * norm.pdf(x, -2) + 0.6 * norm.pdf(x, 3, 2)), x) / 2
+    found, pair = theoretical_error(model), TwoClasses(model, 0, 1).separation()
+    assert (found.method, found.error_rate) == ("sampled", pytest.approx(expected, abs=4 * found.standard_error))
+    assert (pair.error_rate, pair.chernoff_bound) == (pytest.approx(expected, abs=0.004), None)

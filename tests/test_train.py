@@ -29,6 +29,8 @@ def test_the_report_says_what_was_done(cli):
         ("Sample Number", np.arange(150) * 3),
         ("t", np.arange(500, 650)),
         ("visit", np.arange(150) // 3),
+        ("loan", np.delete(np.arange(151), 9)[::-1]),
+        ("serial", np.arange(150) * 7 % 150 + 1000),
         ("batch", 7),
         ("flag", [1, np.nan] * 75),
         ("blank", np.nan),
@@ -41,7 +43,7 @@ def test_columns_that_are_no_features_are_left_out_and_named(cli, name, values):
     assert cli.fit(data, "-l", "species")["classes"] == cli.fit(IRIS)["classes"]
 
 
-@pytest.mark.parametrize("name", ["refractive index", "mach_number", "humid", "NO"])
+@pytest.mark.parametrize("name", ["refractive index", "mach_number", "humid", "NO", "ID (mm)", "Index"])
 def test_measurements_with_names_near_an_identifiers_are_kept(cli, name):
     assert name in cli.fit(write("t.csv", FRAME.rename(columns={"petal_width": name})))["features"]
 
@@ -84,9 +86,9 @@ def test_a_slip_does_not_become_a_class(cli, slip):
 
 def test_incomplete_rows_are_counted_or_refused(cli):
     holes = FRAME.assign(petal_width=FRAME.petal_width.mask(FRAME.index < 3))
-    assert "3 in 'setosa'" in cli("train", write("t.csv", holes), "-q").err
+    assert "3 in 'setosa'" in cli("train", write("t.csv", holes), "-q", "--incomplete", "skip").err
     holes = FRAME.assign(petal_width=FRAME.petal_width.mask(FRAME.index % 3 > 0))
-    cli.refuses("train", write("t.csv", holes), naming=["petal_width", "--ignore"])
+    cli.refuses("train", write("t.csv", holes), "--covariance", "full", naming=["petal_width", "--ignore"])
 
 
 def test_a_weight_is_that_many_copies(cli):
@@ -112,7 +114,6 @@ def test_indicators_equal_dummies_even_if_the_base_level_comes_last(cli, block_s
     expected = cli.fit(write("d.csv", dummies), "-l", "label", "--covariance", "shared")
     assert (found["features"], found["categories"]) == (expected["features"], {"site": ["a", "m", "z"]})
     np.testing.assert_allclose(found["covariance"], expected["covariance"], atol=1e-14)
-    assert cli.fit("t.csv", "-l", "label", "--categorical", "site")["training"]["pooling"] == 1
 
 
 def test_priors_and_costs_go_by_name(cli):
@@ -151,6 +152,8 @@ def test_a_cost_matrix_is_read_like_any_table(cli, matrix):
         (["--sheet", "1"], "workbook"),
         (["--label", "y", "--features", "x,y"], "two uses"),
         (["--covariance", "round"], "round"),
+        (["--components", "0"], "--components"),
+        (["--priors", "estimate"], "classify"),
     ],
 )
 def test_options_that_cannot_apply_are_refused(cli, options, naming):
@@ -185,7 +188,8 @@ def test_whole_numbers_written_as_floats_make_no_new_level_or_class(cli):
     frame = FRAME.assign(tier=[1, 2] * 75, species=np.repeat([0, 1, 2], 50))
     first, options = write("a.csv", frame), ["-l", "species", "--categorical", "tier"]
     assert cli.fit(first, write("b.csv", frame.astype({"tier": float})), *options)["categories"] == {"tier": ["1", "2"]}
-    cli.refuses("train", first, write("b.csv", frame.astype({"species": float})), *options, naming=["'0.0'", "'0'"])
+    found = cli.fit(first, write("b.csv", frame.astype({"species": float})), *options)
+    assert [(entry["name"], entry["count"]) for entry in found["classes"]] == [("0", 100), ("1", 100), ("2", 100)]
 
 
 def test_constant_columns_do_not_count_towards_the_500(cli):

@@ -5,15 +5,11 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NewType
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask
+from bayescli.arrays import Array, Carried, Indices, Mask
 from bayescli.names import Names
-
-Carried = NewType("Carried", object)
-"""A column on its way to the output, unchanged. Only the writer looks inside."""
 
 
 @dataclass(frozen=True, eq=False)

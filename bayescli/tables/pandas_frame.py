@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from bayescli.arrays import Array, Indices, Mask
-from bayescli.tables.frame import Carried, Coded, Frame
+from bayescli.arrays import Array, Carried, Indices, Mask
+from bayescli.tables.frame import Coded, Frame
 from bayescli.tables.spelling import SWAPPED_MARKS
 
 

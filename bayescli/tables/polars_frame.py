@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import numpy as np
 import polars as pl
 
-from bayescli.arrays import Array, Indices, Mask
+from bayescli.arrays import Array, Carried, Indices, Mask
 from bayescli.errors import DataError
-from bayescli.tables.frame import Carried, Coded, Frame
+from bayescli.tables.frame import Coded, Frame
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 

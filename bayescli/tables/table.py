@@ -9,10 +9,10 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Mask
+from bayescli.arrays import Array, Carried, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
-from bayescli.tables.frame import Carried, Coded, Frame
+from bayescli.tables.frame import Coded, Frame
 from bayescli.tables.options import ReadOptions
 from bayescli.tables.spelling import Spelling
 

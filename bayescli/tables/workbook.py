@@ -10,10 +10,10 @@ from datetime import datetime, time
 import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from bayescli.arrays import Carried
 from bayescli.errors import DataError, Notice, Notify
 from bayescli.names import NameIndex, listed
 from bayescli.streams import Input
-from bayescli.tables.frame import Carried
 from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Block, Request
 from bayescli.tables.text.cutting import Chunk

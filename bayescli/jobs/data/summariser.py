@@ -69,7 +69,7 @@ class Summariser:
 
     def _of_tables(self, tables: Iterable[Table], roles: Roles, context: Context) -> Iterator[Summary]:
         so_far: Summary | None = None
-        idle_values: dict[str, set[str]] = {}
+        constants: dict[str, float] = {}
         for done in stream((self._task(table, roles, context) for table in tables), context):
             summary, rows = done.result
             if so_far is None:
@@ -79,7 +79,7 @@ class Summariser:
             sample = summary.sample.numbered_from(so_far.census.rows.total() if so_far else 0)
             summary = replace(summary, sample=sample, first_seen=first_seen)
             so_far = so_far.merged(summary, self.fit) if so_far else summary
-            _watch_idle_columns(done, roles, idle_values, context)
+            _check_idle_columns(done.table, done.block, roles, constants)
             if done.last:
                 yield so_far
                 so_far = None
@@ -135,14 +135,15 @@ def _idle_columns(table: Table, roles: Roles) -> dict[str, int]:
     return {name: found[0] for name in idle if len(found := table.index.matches(name)) == 1}
 
 
-def _watch_idle_columns(
-    done: Done[tuple[Summary, Dataset]], roles: Roles, seen: dict[str, set[str]], context: Context
-) -> None:
-    for name, j in _idle_columns(done.table, roles).items():
-        if len(values := seen.setdefault(name, set())) < 2:
-            cells = done.table.spelling.levels(done.block.texts[j])
-            values.update(cells.names[:2])
-            if len(values) >= 2:
-                place = done.table.place(done.block.locate, int(np.argmax(cells.codes >= 0)), j)
-                fact = f"{place}: the column varies, but was left out as its first rows are {roles.left_out[name]}."
-                context.listener.warn(fact, "To use it, name the columns with `features`.")
+def _check_idle_columns(table: Table, block: Block, roles: Roles, constants: dict[str, float]) -> None:
+    """They must not turn out to hold numbers that vary. `constants` keeps the first number of each."""
+    for name, j in _idle_columns(table, roles).items():
+        values = table.spelling.without_sentinels(table.spelling.numbers(table.spelling.known(block.texts[j])))
+        if len(rows := np.flatnonzero(~np.isnan(values))) and roles.left_out[name] == Reason.CONSTANT:
+            rows = rows[values[rows] != constants.setdefault(name, values[rows[0]])]
+        if len(rows):
+            raise DataError(
+                f"The column was left out as {roles.left_out[name]}, but here it has {values[rows[0]]:g}.",
+                "Choose the columns with `features`, or leave this one out with `ignore`.",
+                place=table.place(block.locate, rows[0], j),
+            )

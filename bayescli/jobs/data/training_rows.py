@@ -111,7 +111,7 @@ def _check_form(moments: Moments, options: FitOptions) -> None:
 
 def _moved_priors(summary: Summary, everything: TrainingSet, kept: TrainingSet) -> str:
     before, after = everything.counts / everything.counts.sum(), kept.counts / kept.counts.sum()
-    k = int(abs(after / before - 1).argmax())
-    if abs(after[k] / before[k] - 1) < NOTABLE_MOVE:
+    k = int((after / before).argmin())
+    if 1 - after[k] / before[k] < NOTABLE_MOVE:
         return ""
     return f" That moved the share of '{summary.classes[k]}', and so its prior, from {before[k]:.1%} to {after[k]:.1%}."

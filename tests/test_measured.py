@@ -1,0 +1,158 @@
+"""The measured figures, held-out rows, and the data that the plots draw."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import binomtest, norm
+from sklearn.calibration import calibration_curve
+from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score, roc_curve
+from support import IRIS, LOANS, WINE, blobs, posteriors, typed, with_holes, words, write
+
+import bayescli
+from bayescli.measure.ranking import Ranking
+
+SHARED = "--covariance", "shared"
+
+
+def test_figures_of_two_classes_are_scikit_learns(cli, block_size):
+    block_size(3000)
+    frame = pd.read_csv(LOANS).assign(w=np.arange(600) % 3 + 1)
+    data = write("t.csv", frame)
+    model = cli.train(data, "-l", "status", "--weights", "w", *SHARED, "--costs", "default:repaid=3")
+    found, table = cli.report("error-rate", model, data)["observed"], cli.classify(model, data)
+    table = table.loc[table.index.repeat(frame.w)]
+    truth, p, flagged = table.status == "default", table.p_default.astype(float), table.decision == "default"
+    assert [found["auc"], found["brier"]] == pytest.approx([roc_auc_score(truth, p), 2 * brier_score_loss(truth, p)])
+    assert found["mean_cost"] == pytest.approx(np.mean(3 * (truth & ~flagged) + (flagged & ~truth)))
+    assert found["baseline"] == pytest.approx({"error_rate": truth.mean(), "mean_cost": 3 * truth.mean()})
+    (_, precision), (specificity, sensitivity), *_ = precision_recall_fscore_support(truth, flagged)
+    figures = found["by_class"][0]
+    assert [figures[key] for key in ("sensitivity", "specificity", "precision")] == pytest.approx(
+        [sensitivity, specificity, precision]
+    )
+    assert figures["precision_interval"] == pytest.approx(
+        binomtest((truth & flagged).sum(), flagged.sum()).proportion_ci(method="wilson")
+    )
+    bins = [(entry["share"], entry["mean_posterior"]) for entry in found["calibration"] if entry["rows"]]
+    np.testing.assert_allclose(np.transpose(bins), calibration_curve(truth, p, n_bins=10))
+
+
+def test_the_area_of_many_classes_and_of_a_pair(cli):
+    model = cli.train(WINE, "--features", "alcohol", *SHARED)
+    table = cli.classify(model, WINE)
+    area = cli.report("error-rate", model, WINE)["observed"]["auc"]
+    assert area == pytest.approx(roc_auc_score(table.cultivar, posteriors(table), multi_class="ovr"))
+    pair = table[table.cultivar != "2"]
+    expected = roc_auc_score(pair.cultivar == "3", pair.p_3.astype(float) / pair.p_1.astype(float))
+    assert cli.report("error-rate", model, WINE, "--classes", "1,3")["observed"]["auc"] == pytest.approx(expected)
+    points = cli.report("error-rate", model, WINE, "--roc", "--positive", "2")["observed"]["roc"]["points"]
+    assert {point["cost_ratio"] for point in points} == {None}
+
+
+@pytest.mark.parametrize("order", ["random", "sorted"])
+def test_the_area_of_many_rows_is_within_a_ten_thousandth(order):
+    random, ranking = np.random.default_rng(0), Ranking()
+    truth = random.random(2_000_000) < 0.1
+    scores = (random.standard_normal(len(truth)) + truth).round(3)
+    for part in np.array_split(np.argsort(scores) if order == "sorted" else np.arange(len(truth)), 50):
+        ranking.positive.add(scores[part][truth[part]], None)
+        ranking.negative.add(scores[part][~truth[part]], None)
+    assert ranking.area() == pytest.approx(roc_auc_score(truth, scores), abs=1e-4)
+    assert len(ranking.negative.sorted()[0]) < 400_000
+
+
+def test_each_cost_ratio_makes_classify_work_at_its_point():
+    frame = pd.read_csv(LOANS)
+    model = bayescli.train(frame, calibrate=True)
+    roc = model.error_rate(frame, roc=True)["observed"]["roc"]
+    for point in roc["points"][::40]:
+        flagged = model.classify(frame, costs={("default", "repaid"): point["cost_ratio"]}).decision == "default"
+        assert [flagged.mean(), flagged[frame.status == "default"].mean()] == pytest.approx(
+            [point["flagged"], point["sensitivity"]]
+        )
+
+
+def test_rows_of_one_class_have_no_area(cli):
+    arguments = "error-rate", cli.train(IRIS), write("t.csv", pd.read_csv(IRIS)[:50])
+    assert cli.report(*arguments)["observed"]["auc"] is None
+    assert "no area" in cli(*arguments, "--classes", "setosa,virginica", "--roc", "--plot", "p.png").out
+
+
+def test_a_model_that_never_decides_a_class_is_owned_up_to(cli):
+    data = write("t.csv", blobs(1000, gap=0.2)[:530])
+    report = words(cli("error-rate", cli.train(data, *SHARED), data).out)
+    assert all(part in report for part in ("no better on these rows", "never decides 'b'", "--priors or --costs"))
+
+
+def test_the_risk_gate_sees_the_cost_of_these_rows(cli):
+    model, data = (
+        cli.train(write("t.csv", blobs(400)), *SHARED, "--costs", "b:a=9"),
+        write("q.csv", blobs(1000, seed=1)[:550]),
+    )
+    found = cli.report("error-rate", model, data)["observed"]
+    assert found["risk"] < found["mean_cost"]
+    between = "--max-risk", (found["risk"] + found["mean_cost"]) / 2
+    cli("error-rate", model, data, *between, status=3)
+    cli("error-rate", model, data, *between, "--priors", "equal")
+
+
+@pytest.mark.parametrize("options", [{"covariance": "shared"}, {"pooling": 0.5, "shrinkage": 0.3}])
+def test_each_left_out_row_is_scored_by_a_refit(options):
+    frame = blobs(30, 4)
+    found = posteriors(bayescli.train(frame, **options).classify(frame, cv="loo"))
+    refits = [
+        bayescli.train(frame.drop(index=i), priors="equal", **options).classify(frame[i : i + 1]) for i in range(30)
+    ]
+    np.testing.assert_allclose(found, posteriors(pd.concat(refits)), atol=1e-9)
+
+
+def test_held_out_rows_are_those_that_error_rate_counts(cli):
+    data = write("t.csv", with_holes(blobs(200, 3), 0.1))
+    outcome = cli("error-rate", cli.train(data), data, "--cv", "loo", "-o", "report.json")
+    found, table = (
+        cli.report("error-rate", "model.json", data, "--cv", "loo")["observed"],
+        cli.classify("model.json", data, "--cv", "loo"),
+    )
+    assert (found["method"], found["errors"]) == ("10-fold", (table.decision != table.y).sum())
+    assert "10 folds were used" in outcome.err
+
+
+def test_a_row_that_training_skips_is_scored_by_the_whole_model():
+    frame = with_holes(blobs(60, 3), 0.1)
+    model, skipped = bayescli.train(frame, covariance="full"), frame.isna().any(axis=1)
+    same = np.isclose(model.classify(frame, cv=5).p_a, model.classify(frame).p_a, rtol=1e-12, atol=0)
+    np.testing.assert_array_equal(same, skipped)
+
+
+def test_the_roc_plot_draws_the_measured_curve_the_theoretical_one_and_the_rule(cli, drawn):
+    model, frame = typed(("a", 0.5, [0]), ("b", 0.5, [1.5]), covariance=[1]), blobs(200, 1).rename(columns={"v0": "x1"})
+    cli("error-rate", model, write("t.csv", frame), "--roc", "--plot", "p.svg")
+    measured, theoretical, _, rule = (line.get_xydata() for line in drawn[0].lines)
+    alarms, hits, _ = roc_curve(frame.y == "b", frame.x1, drop_intermediate=False)
+    np.testing.assert_allclose(measured[::-1], np.c_[alarms, hits], atol=1e-12)
+    np.testing.assert_allclose(theoretical[:, 1], norm.sf(norm.isf(theoretical[:, 0]) - 1.5), atol=1e-9)
+    np.testing.assert_allclose(rule[0], (frame.x1 > 0.75).groupby(frame.y).mean())
+    assert drawn[0].get_title("left").endswith("detecting b")
+
+
+def test_the_score_plot_draws_the_densities_and_the_rows(cli, drawn):
+    model, frame = (
+        typed(("a", 0.5, [0]), ("b", 0.5, [2]), covariance=[1]),
+        blobs(4000, 1, gap=2).rename(columns={"v0": "x1"}),
+    )
+    cli("error-rate", model, write("t.csv", frame), "--positive", "a", "--plot", "p.svg")
+    for line, bars, mean in zip(drawn[0].lines, drawn[0].patches, (-2, 2), strict=False):
+        np.testing.assert_allclose(line.get_ydata(), norm.pdf(line.get_xdata(), mean, 2), atol=1e-3)
+        heights, edges, _ = bars.get_data()
+        np.testing.assert_allclose(heights, norm.pdf((edges[1:] + edges[:-1]) / 2, mean, 2), atol=0.07)
+    assert drawn[0].get_xlabel() == "log P(a | x) / P(b | x)" and len(drawn[0].patches) == 2
+
+
+def test_the_confusion_and_reliability_plots_draw_the_reports_figures(cli, drawn):
+    model = cli.train(WINE, "--features", "alcohol", *SHARED)
+    found = cli.report("error-rate", model, WINE, "--plot", "p.svg")["observed"]
+    counts = np.array(found["confusion"])
+    np.testing.assert_allclose(drawn[0].images[0].get_array(), 100 * counts / counts.sum(axis=1, keepdims=True))
+    cli("error-rate", model, WINE, "--calibration", "--plot", "p.svg")
+    bins = [(entry["mean_posterior"], entry["share"]) for entry in found["calibration"] if entry["rows"]]
+    np.testing.assert_allclose(drawn[1].lines[1].get_xydata(), bins)

@@ -1,0 +1,128 @@
+"""Transforms, components, calibration, and folds that keep repeated rows together."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import softmax
+from scipy.stats import norm
+from support import blobs, posteriors, rings, typed, words, write
+
+import bayescli
+
+
+def measured(model, frame):
+    return model.error_rate(frame)["observed"]
+
+
+def skewed(rows, seed):
+    frame = blobs(rows, 3, seed=seed)
+    return np.exp(2 * frame.drop(columns="y")).join(frame.y)
+
+
+def test_gaussian_data_get_the_textbook_estimate(cli, random):
+    model = cli.fit(write("t.csv", blobs(1000, 3, seed=random.integers(99))))
+    assert not {"transforms", "calibration"} & model.keys()
+    assert model["training"]["shrinkage"] == 0 and "mean" in model["classes"][0]
+
+
+def test_skew_is_straightened_in_any_unit():
+    frame, test, best = skewed(400, 0), skewed(4000, 1), norm.sf(3**0.5 / 2)
+    model = bayescli.train(frame)
+    assert (
+        measured(model, test)["error_rate"]
+        < best + 0.02
+        < measured(bayescli.train(frame, covariance="full"), test)["error_rate"]
+    )
+    rescaled = bayescli.train(frame.assign(v0=frame.v0 * 1000 + 7)).classify(test.assign(v0=test.v0 * 1000 + 7))
+    np.testing.assert_allclose(posteriors(rescaled), posteriors(model.classify(test)), atol=1e-6)
+
+
+def test_a_value_with_no_logarithm_is_named_in_every_command(cli):
+    frame = skewed(40, 0)
+    model = cli.train(write("t.csv", frame), "--log", "v1")
+    frame.loc[5, "v1"] = -1
+    for command in (["train", "--log", "v1"], ["classify", model], ["error-rate", model]):
+        cli.refuses(*command, write("bad.csv", frame), naming=["line 7", "'v1'", "logarithm"])
+
+
+def test_wild_cells_are_named_and_do_little_harm():
+    frame = blobs(300, gap=2)
+    frame.loc[[7, 99, 200], "v1"] = -999
+    with pytest.warns(bayescli.BayesWarning, match="3 cells in 'v1', as far out as -999"):
+        assert measured(bayescli.train(frame), blobs(4000, gap=2, seed=1))["error_rate"] < 0.12
+
+
+def test_rings_get_components_and_an_honest_figure(cli):
+    report = words(cli("train", write("t.csv", rings(900)), "-o", "m.json").err)
+    found = cli.report("error-rate", "m.json", write("q.csv", rings(3000, 1)))
+    assert "Components:" in report and "--covariance shared" in report
+    assert found["observed"]["error_rate"] < 0.03
+    assert found["leave_one_out"]["error_rate"] == pytest.approx(found["observed"]["error_rate"], abs=0.015)
+
+
+def test_a_class_gets_at_most_a_component_for_every_ten_rows(cli):
+    assert [len(entry["components"]) for entry in cli.fit(write("t.csv", blobs(70)), "--components", 9)["classes"]] == [
+        3,
+        3,
+    ]
+
+
+def test_calibration_undoes_counting_the_same_evidence_four_times(cli):
+    frame = blobs(3000, 1)
+    for j in range(1, 4):
+        frame.insert(0, f"again{j}", frame.v0 + blobs(3000, 1, gap=0, seed=j).v0 / 100)
+    found = cli.fit(write("t.csv", frame), "--covariance", "diagonal", "--calibrate")["calibration"]
+    assert found["temperature"] == pytest.approx(4, rel=0.15)
+
+
+def test_every_posterior_follows_from_the_numbers_in_the_file(cli):
+    components = [{"weight": 0.3, "mean": [0, 1, 0.2]}, {"weight": 0.7, "mean": [2, -1, 0.4]}]
+    model = typed(
+        ("", 0, [0]),
+        features=["x1", "x2", "missing(x2)"],
+        missing_flags=["x2"],
+        classes=[
+            {"name": "a", "prior": 0.2, "mean": [1, 0, 0.1]},
+            {"name": "b", "prior": 0.8, "components": components},
+        ],
+        covariance=[1, 4, 0.25],
+        transforms={"x1": {"kind": "log"}},
+        calibration={"temperature": 3, "offsets": [0.4, -0.4]},
+    )
+
+    def expected(z, share):
+        a, *b = (np.nanprod(norm.pdf(z, mean, [1, 2, 0.5])) for mean in ([1, 0, 0.1], [0, 1, 0.2], [2, -1, 0.4]))
+        return softmax(
+            np.log([0.2, 0.8]) + share * np.array([0.4, -0.4]) + np.log([a, np.dot([0.3, 0.7], b)]) / (1 + 2 * share)
+        )
+
+    found = posteriors(cli.classify(model, write("q.csv", "x1,x2\n5,1\n5,NA\nNA,NA\n")))
+    np.testing.assert_allclose(
+        found, [expected([np.log(5), 1, 0], 1), expected([np.log(5), np.nan, 1], 0.5), [0.2, 0.8]]
+    )
+
+
+def test_the_figure_on_noise_is_near_chance(cli):
+    errors = [
+        cli.fit(write("t.csv", blobs(40, 10, gap=0, seed=seed)))["training"]["leave_one_out"]["error_rate"]
+        for seed in range(15)
+    ]
+    assert np.mean(errors) > 0.45
+
+
+@pytest.mark.parametrize("kind", ["runs", "copies", "groups"])
+def test_repeated_rows_are_not_learned_by_heart(cli, kind):
+    subjects = blobs(120, 4, gap=0.5)
+    frame = subjects.loc[subjects.index.repeat(4)].rename_axis("subject").reset_index()
+    frame.iloc[:, 1:5] += np.random.default_rng(0).normal(0, 0 if kind == "copies" else 0.05, (480, 4))
+    data = write("t.csv", frame if kind == "runs" else frame.sample(frac=1, random_state=1))
+    model = cli.train(data, "--groups" if kind == "groups" else "--ignore", "subject")
+    found = cli.report("error-rate", model, data, "--cv", 4)
+    assert min(found[key]["error_rate"] for key in ("leave_one_out", "observed")) > 0.22
+    if kind != "groups":
+        assert "repeat one another" in cli("train", data, "--ignore", "subject", "--covariance", "full", "-q").err
+
+
+def test_copies_that_chance_explains_are_no_repeats(cli):
+    frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)), columns=["u", "v", "y"])
+    assert "fold with its copies" not in words(cli("train", write("t.csv", frame), "-o", "m.json").err)

@@ -1,0 +1,144 @@
+"""Text columns, incomplete rows, wide tables and the sample."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+from scipy.stats import multivariate_normal
+from support import blobs, posteriors, with_holes, words, write
+
+import bayescli
+
+ROWS = np.arange(300)
+
+
+def error_of(model, frame):
+    return (model.classify(frame, max_missing=1).decision != frame.y).mean()
+
+
+def test_text_is_used_unless_it_is_a_name_a_date_or_turned_off(cli):
+    others = {
+        "plan": np.array(["<100", "100-500", ">500"])[ROWS % 3],
+        "member": ROWS % 7 > 2,
+        "name": [f"person {i}" for i in ROWS],
+        "day": [f"{i % 9 + 1} March 2024" for i in ROWS],
+    }
+    data = write("t.csv", blobs(300).assign(**others))
+    report = words(cli("train", data, "-l", "y", "-o", "m.json").err)
+    assert "Categories: 'plan', 'member'." in report
+    assert "(dates or times): 'day'" in report and "different values): 'name'" in report
+    assert list(cli.classify("m.json", data))[:6] == ["y", *others, "decision"]
+    for options in (["--categorical", "none"], ["--covariance", "full"]):
+        assert cli.fit(data, "-l", "y", *options)["features"] == ["v0", "v1"]
+
+
+def test_a_text_column_may_gain_too_many_values_late(cli, block_size):
+    block_size(20_000)
+    frame = blobs(12_000).assign(code=[f"k{i % 3 if i < 11_000 else i}" for i in range(12_000)])
+    assert cli.fit(write("t.csv", frame), "-l", "y")["features"] == ["v0", "v1"]
+
+
+def test_a_table_of_text_alone_with_a_level_seen_once():
+    frame = pd.DataFrame({"colour": np.where(ROWS % 10 < 5, "red", "blue"), "y": np.where(ROWS % 10 < 4, "a", "b")})
+    frame.loc[0, "colour"] = "green"
+    assert error_of(bayescli.train(frame, "y"), frame) < 0.11
+
+
+@pytest.mark.parametrize("codes", [[5, 9], ["in", "out"], ["p", "q", "r", "s"]])
+def test_the_label_in_disguise_is_left_out_unless_it_is_named(codes):
+    frame = blobs(300).assign(z=np.repeat(codes, 300 // len(codes)))
+    with pytest.warns(bayescli.BayesWarning, match="'z', which gives the label away"):
+        assert bayescli.train(frame, "y").features == ("v0", "v1")
+    assert error_of(bayescli.train(frame, "y", features=["v0", "z"]), frame) == 0
+
+
+def test_text_that_nearly_gives_the_label_away_is_warned_of():
+    with pytest.warns(bayescli.BayesWarning, match="'z' alone gets nearly every row right"):
+        bayescli.train(blobs(300).assign(z=np.where((ROWS < 150) ^ (ROWS % 50 == 0), "in", "out")), "y")
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
+def test_em_finds_what_an_optimiser_of_the_likelihood_finds(cli, covariance):
+    frame = blobs(120, 3, seed=3)
+    frame["v1"] += frame.v0
+    frame = with_holes(frame, 0.25).dropna(thresh=2)
+    x, label, lower = frame.iloc[:, :3].to_numpy(), (frame.y == "b").to_numpy(int), np.tril_indices(3)
+
+    def parameters(theta):
+        roots = np.zeros((2, 3, 3))
+        roots[:, *lower] = theta[6:].reshape(2, 6)
+        covariances = (roots @ roots.mT) * (np.eye(3) if covariance == "diagonal" else 1)
+        return theta[:6].reshape(2, 3), covariances[[0, 0] if covariance == "shared" else [0, 1]]
+
+    def loss(theta):
+        (means, covariances), total = parameters(theta), 0
+        for k, *known in {(k, *known) for k, known in zip(label, ~np.isnan(x), strict=True)}:
+            rows = x[(label == k) & (~np.isnan(x) == known).all(axis=1)][:, known]
+            total -= multivariate_normal(means[k][known], covariances[k][known][:, known]).logpdf(rows).sum()
+        return total
+
+    means, covariances = parameters(minimize(loss, np.r_[np.zeros(6), np.tile(np.eye(3)[lower], 2)]).x)
+    model = cli.fit(write("t.csv", frame), "--covariance", covariance, "--mle", "--incomplete", "use")
+    for entry, mean, matrix in zip(model["classes"], means, covariances, strict=True):
+        found = np.array(entry.get("covariance") or model["covariance"])
+        np.testing.assert_allclose(entry["mean"], mean, atol=1e-4)
+        np.testing.assert_allclose(np.diag(found) if found.ndim == 1 else found, matrix, atol=1e-3)
+
+
+def test_holes_do_not_give_a_held_out_row_away(cli):
+    found = cli.fit(write("t.csv", with_holes(blobs(400, 15, gap=0), 0.4)))
+    assert found["training"]["leave_one_out"]["error_rate"] > 0.42
+    assert [entry["count"] for entry in found["classes"]] == [200, 200]
+
+
+def test_only_holes_that_are_tied_to_the_class_get_a_flag():
+    def draw(seed):
+        frame = with_holes(blobs(600, 3, gap=0.2, seed=seed), 0.1, seed)
+        return frame.assign(v2=frame.v2.mask((frame.y == "b") & (frame.index % 5 > 0)))
+
+    model = bayescli.train(draw(0))
+    assert model.features == ("v0", "v1", "v2", "missing(v2)")
+    assert error_of(model, draw(1)) < 0.2
+
+
+def test_skipping_loses_no_class_and_owns_up_to_moving_the_priors(cli):
+    frame = blobs(300)
+    frame.loc[200:, "v1"] = np.nan
+    assert (
+        "'b', and so its prior, from 50.0% to 25.0%"
+        in cli("train", write("t.csv", frame), "--incomplete", "skip", "-q").err
+    )
+    frame.loc[150:, "v1"] = np.nan
+    cli.refuses("train", write("t.csv", frame), "--covariance", "shared", naming=["class 'b'", "'v1'"])
+    assert cli.fit("t.csv")["training"]["leave_one_out"]["error_rate"] < 0.02
+
+
+def test_wide_data_keep_their_correlations_as_factors(cli):
+    def draw(rows, seed):
+        frame = blobs(rows, 700, gap=0, seed=seed)
+        common = np.random.default_rng(seed + 9).normal(0, 30, (rows, 1))
+        frame.iloc[:, :700] += common + np.outer(frame.y == "b", np.arange(700) < 100)
+        return frame
+
+    model, test = cli.train(write("t.csv", draw(40, 0))), write("q.csv", draw(100, 1))
+    assert len(cli.fit("t.csv")["covariance"]["factors"]) <= 38
+    assert cli.report("error-rate", model, test)["observed"]["error_rate"] < 0.05
+    assert cli.report("boundary", model, "--plot", "p.png")["boundaries"][0]["kind"] == "hyperplane"
+    assert "too few for 700 features" in words(cli("inspect", model).out)
+
+
+def test_plain_moments_use_every_row_and_other_models_say_that_they_use_a_sample(cli):
+    frame = blobs(4000)
+    plain = cli.fit(write("t.csv", frame), "--sample", 500)
+    np.testing.assert_allclose(plain["classes"][0]["mean"], frame[:2000].iloc[:, :2].mean(), rtol=1e-10)
+    report = words(cli("train", write("t.csv", with_holes(frame, 0.1)), "--sample", 500, "-o", "m.json").err)
+    assert "a sample of 500 rows" in report and "All 4,000" in report
+
+
+def test_the_container_does_not_change_the_model(cli):
+    frame = with_holes(blobs(300).assign(w=np.exp(ROWS % 17 / 2), y=blobs(300).y)[["v0", "v1", "w", "y"]], 0.05)
+    frame.insert(0, "plan", np.array(["p", "q", None])[ROWS % 3])
+    frame.to_json("t.jsonl", orient="records", lines=True, double_precision=15)
+    expected = posteriors(bayescli.train(frame).classify(frame))
+    for data in (write("t.csv", frame), "t.jsonl"):
+        np.testing.assert_allclose(posteriors(cli.classify(cli.train(data), data)), expected, atol=1e-7)
