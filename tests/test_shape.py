@@ -8,6 +8,9 @@ from scipy.stats import norm
 from support import blobs, posteriors, rings, typed, words, write
 
 import bayescli
+from bayescli.fit.moments import Design
+from bayescli.fit.steps.tree import Tree
+from bayescli.model.schema import Feature
 
 
 def measured(model, frame):
@@ -126,3 +129,13 @@ def test_repeated_rows_are_not_learned_by_heart(cli, kind):
 def test_copies_that_chance_explains_are_no_repeats(cli):
     frame = pd.DataFrame(np.random.default_rng(0).integers(3, size=(500, 3)), columns=["u", "v", "y"])
     assert "fold with its copies" not in words(cli("train", write("t.csv", frame), "-o", "m.json").err)
+
+
+def test_a_tree_cuts_where_the_classes_change():
+    random = np.random.default_rng(0)
+    x = random.integers(4, size=(2000, 6)).astype(float)
+    label = ((x[:, 2] > 0) & (x[:, 4] > 1)) * 1
+    design = Design(("a", "b"), tuple(Feature(f"x{j}") for j in range(6)), x, label)
+    component, owners = Tree(design).components(64)
+    assert owners.tolist() == [0, 0, 1]
+    np.testing.assert_array_equal(component, np.where(label, 2, x[:, 4] > 1))

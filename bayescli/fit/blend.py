@@ -93,6 +93,8 @@ class Blend:
 
 def shrinkage_target(moments: Moments, blend: Blend) -> Array:
     """D: the pooled variances; for a column that is constant within every class, its overall variance over n."""
+    if moments.target is not None:
+        return moments.target
     n, classes = moments.total, len(moments.classes)
     within = quotient(variances_of(moments.pooled), n if blend.mle else n - classes)
     overall = quotient(moments.total_scatter, n if blend.mle else n - 1) / (n / blend.row_unit(moments))

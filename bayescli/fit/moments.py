@@ -57,6 +57,7 @@ class Moments:
     scatter: Array  # (K, d, d) or (K, d): W_k = Σ w (x − μ_k)(x − μ_k)′
     pooled: Array  # (d, d) or (d,): W = Σ W_k
     residuals: Array | None = None  # (rows, d): Z with Z′Z = W, which is smaller than W where the rows are few
+    target: Array | None = None  # (d,): D, if the "classes" are components and so cannot tell it
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")

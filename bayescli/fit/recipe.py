@@ -8,12 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.arrays import Array, Indices, quotient
-from bayescli.fit.blend import Blend
+from bayescli.fit.blend import Blend, shrinkage_target
 from bayescli.fit.moments import Design, Form, Moments
 from bayescli.fit.options import WIDE
 from bayescli.fit.steps.clusters import cluster_space, clusters
 from bayescli.fit.steps.incomplete import Completed
 from bayescli.fit.steps.selection import forward_selection
+from bayescli.fit.steps.tree import Tree
 from bayescli.model.densities import ClassDensities
 from bayescli.model.mixtures import mixture_of
 from bayescli.model.rule import IMPOSSIBLE
@@ -27,6 +28,7 @@ class Recipe:
     transformed: bool = False
     selected: int | None = None  # features
     components: int = 1  # at most, for each class
+    by_tree: bool = False  # whether the components are leaves of a tree, and not clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +49,7 @@ class Learner:
     exact: Moments | None = None  # of the whole input, if these rows are a sample of it
     _densities: dict[Recipe, ClassDensities] = field(default_factory=dict)  # only the latest
     _selections: dict[int, dict[int, float]] = field(default_factory=dict)
-    _components: dict[tuple[int | None, int, Form], Components] = field(default_factory=dict)
+    _components: dict[tuple[int | None, int, bool, Form], Components] = field(default_factory=dict)
 
     def densities(self, recipe: Recipe) -> ClassDensities:
         """Over the selected features."""
@@ -68,24 +70,34 @@ class Learner:
 
     def components(self, recipe: Recipe, form: Form | None = None) -> Components:
         form = form or recipe.blend.form
-        if form == "pooled" and (full := self._components.get((recipe.selected, recipe.components, "full"))):
+        if form == "pooled" and (
+            full := self._components.get((recipe.selected, recipe.components, recipe.by_tree, "full"))
+        ):
             return full
-        key = recipe.selected, recipe.components, form
+        key = recipe.selected, recipe.components, recipe.by_tree, form
         if key not in self._components:
             learner = self._keeping(np.asarray(self.features(recipe))) if recipe.selected else self
-            self._components[key] = learner._divided(recipe.components, form)
+            self._components[key] = learner._divided(recipe, form)
         return self._components[key]
 
     def _keeping(self, features: Indices) -> Learner:
         rows = self.rows.keeping(features)
         return Learner(rows, self.exact and self.exact.aligned(self.exact.classes, rows.design.features))
 
-    def _divided(self, count: int, form: Form) -> Components:
-        design = self.rows.design
+    def _divided(self, recipe: Recipe, form: Form) -> Components:
+        design, count = self.rows.design, recipe.components
         if count == 1:
             return Components(self._class_moments(form), np.arange(len(design.classes)))
-        component, owners = clusters(self._cluster_space, design.label, count)
-        return Components(self.rows.moments(form, tuple(design.classes[k] for k in owners), component), owners)
+        component, owners = (
+            self._tree.components(count) if recipe.by_tree else clusters(self._cluster_space, design.label, count)
+        )
+        moments = self.rows.moments(form, tuple(design.classes[k] for k in owners), component)
+        return Components(replace(moments, target=self._target), owners)
+
+    @cached_property
+    def _target(self) -> Array:
+        """That of the classes. Within components, an indicator may hardly vary at all."""
+        return shrinkage_target(self.rows.moments("diagonal"), Blend(mle=True))
 
     def _class_moments(self, form: Form) -> Moments:
         if self.exact and self.exact.serves(form):
@@ -95,6 +107,10 @@ class Learner:
             return own
         # Too wide for a whole matrix: the means and variances are the input's, and the correlations the sample's.
         return replace(self.exact, residuals=own.residuals * np.sqrt(quotient(self.exact.pooled, own.pooled)))
+
+    @cached_property
+    def _tree(self) -> Tree:
+        return Tree(self.rows.design)
 
     @cached_property
     def _cluster_space(self) -> Array:

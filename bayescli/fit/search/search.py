@@ -25,7 +25,9 @@ POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.1, 0.0)
 SHRINKAGES = (1.0, 0.7, 0.4, 0.2, 0.1, 0.03, 0.01, 0.001, 1e-6)
 COMPONENT_POOLINGS = (1.0, 0.9, 0.5, 0.1)
 COMPONENT_SHRINKAGES = (0.7, 0.3, 0.1, 0.03, 0.001)
-COMPONENTS = (3, 8, 24, 64)
+COMPONENTS = (3, 8, 24, 64, 160)
+LEAVES = 64
+CLEAR_WIN = 0.6  # of the score with one component; clusters that do this well are not beaten by a tree
 SELECTED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64)
 MOST_NUMBERS = 1_500_000  # in the covariances of a mixture
 LEAST_ROWS = 20
@@ -94,18 +96,26 @@ class Search:
                 self.contests.append(Contest("transforms", trials, z=1, least_gain=0.02))
 
     def _components(self) -> None:
-        leader, trials = self._leader(), list[Trial]()
-        score, pooling = leader.brier.sum(), 0.9
-        for count in COMPONENTS:
-            if score < 0.5 or self._is_wide(leader.recipe):
-                break
-            self.progress(f"Trying up to {count} components a class")
-            trials += (found := self._walk(replace(leader.recipe, components=count), pooling))
-            if not found or _score(_best(found)) > score or count >= self.sizes.max() // ROWS_A_COMPONENT:
-                break
-            score, pooling = _score(_best(found)), _best(found).recipe.blend.pooling
+        leader = self._leader()
+        if _score(leader) < 0.5 or self._is_wide(leader.recipe):
+            return
+        trials = self._clusters(leader)
+        if _score(_best([leader, *trials])) > CLEAR_WIN * _score(leader):
+            self.progress("Trying components from a tree")
+            trials += self._walk(replace(leader.recipe, components=LEAVES, by_tree=True), 0.5)
         if trials:
             self.contests.append(Contest("components", trials, z=1.5, least_gain=0.02))
+
+    def _clusters(self, leader: Trial) -> list[Trial]:
+        """Ever more, for as long as that helps. The first few may do slightly worse than none."""
+        trials, to_beat, pooling = list[Trial](), 1.04 * _score(leader), 0.5
+        for count in COMPONENTS:
+            self.progress(f"Trying up to {count} components a class")
+            trials += (found := self._walk(replace(leader.recipe, components=count), pooling))
+            if not found or _score(best := _best(found)) > to_beat or count >= self.sizes.max() // ROWS_A_COMPONENT:
+                break
+            to_beat, pooling = 0.98 * _score(best), best.recipe.blend.pooling
+        return trials
 
     def _leader(self) -> Trial:
         """The best so far, before any simpler stand-in takes its place."""
@@ -120,10 +130,12 @@ class Search:
         poolings = self._poolings(recipe)
         shrinkages = SHRINKAGES if recipe.components == 1 else COMPONENT_SHRINKAGES
         tried: dict[int, list[Trial]] = {}
+        has_rows_for_full = self.sizes.min() > self._features(recipe) + 1
+        textbook_poolings = ((1, 0) if has_rows_for_full else (1,)) if textbook and not self._is_wide(recipe) else ()
 
         def score_at(i: int) -> float:
             if i not in tried:
-                exact = (0.0,) if textbook and poolings[i] in (0, 1) and not self._is_wide(recipe) else ()
+                exact = (0.0,) if poolings[i] in textbook_poolings else ()
                 tried[i] = self._grid(recipe, poolings[i], (*shrinkages, *exact), shared_only=len(poolings) == 1)
             return _score(_best(tried[i]))
 
@@ -134,7 +146,7 @@ class Search:
             if best != first:
                 break
         score_at(best)
-        if textbook and self.sizes.min() > self._features(recipe) + 1:
+        if 0 in textbook_poolings:
             score_at(len(poolings) - 1)
         return [trial for i in sorted(tried) for trial in tried[i]]
 
