@@ -1,5 +1,7 @@
 """Text columns, incomplete rows, wide tables and the sample."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -142,3 +144,36 @@ def test_the_container_does_not_change_the_model(cli):
     expected = posteriors(bayescli.train(frame).classify(frame))
     for data in (write("t.csv", frame), "t.jsonl"):
         np.testing.assert_allclose(posteriors(cli.classify(cli.train(data), data)), expected, atol=1e-7)
+
+
+def test_wild_cells_that_the_sample_misses_are_named_and_do_no_harm(cli):
+    frame = blobs(20_000)
+    frame.loc[12_345, "v0"] = -9999
+    assert "'v0', as far out as -9999" in cli("train", write("t.csv", frame), "--sample", 1000, "-o", "m.json").err
+    assert error_of(bayescli.load("m.json"), blobs(4000, seed=1)) < 0.26
+
+
+def test_one_complete_row_among_more_than_the_sample(cli):
+    frame = blobs(400)
+    frame.loc[1::2, "v0"] = frame.loc[2::2, "v1"] = np.nan
+    assert cli.fit(write("t.csv", frame), "--sample", 200)["training"]["leave_one_out"]["error_rate"] < 0.45
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_small_study_gives_results_or_a_clear_error(seed):
+    random = np.random.default_rng(seed)
+    rows = random.choice([4, 12, 35, 80])
+    frame = pd.DataFrame(random.lognormal(size=(rows, 2)).round(random.integers(3))).add_prefix("v")
+    frame["plan"] = random.choice(["p", "q", "r"], rows, p=[0.7, 0.27, 0.03])
+    frame = frame.mask(random.random(frame.shape) < random.choice([0, 0.2]))
+    frame = frame.assign(w=random.integers(4, size=rows), g=random.integers(9, size=rows))
+    frame["y"] = random.choice(["a", "b", "c"], rows, p=[0.6, 0.35, 0.05])
+    choices = {"select": 1, "components": 2, "weights": "w", "groups": "g", "calibrate": True, "shrinkage": 0.2}
+    with suppress(bayescli.BayesError):
+        model = bayescli.train(frame, "y", **{key: value for key, value in choices.items() if random.random() < 0.3})
+        model.save("m.json")
+        np.testing.assert_allclose(
+            posteriors(bayescli.load("m.json").classify(frame, details=True, explain=1)).sum(axis=1), 1
+        )
+        assert model.inspect()["features"] == model.boundary()["features"]
+        assert model.error_rate(frame, cv=2)["observed"]["rows"] > 0

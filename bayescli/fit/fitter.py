@@ -31,6 +31,8 @@ from bayescli.model.training import Candidates, HeldOut, HeldOutDistances, Loss,
 from bayescli.model.transforms import Log
 from bayescli.names import counted, listed
 
+IN_A_FOLD = "With a fold of the rows left out: "
+
 
 @dataclass(frozen=True, eq=False)
 class Choice:
@@ -148,7 +150,7 @@ class Fitter:
         try:
             chosen = search.run()
         except SingularError as error:
-            raise SingularError(f"With a fold of the rows left out: {error.fact}", error.remedy) from None
+            raise SingularError(IN_A_FOLD + error.fact, error.remedy) from None
 
         self.progress("Calibrating")
         recipe, source = chosen.recipe, search.sources[chosen.recipe.transformed]

@@ -111,7 +111,8 @@ class Moments:
 
     @property
     def constant(self) -> Mask:
-        constant: Mask = (variances_of(self.pooled) == 0) & (self.mean == self.mean[0]).all(axis=0)
+        means = self.mean[self.rows > 0]
+        constant: Mask = (variances_of(self.pooled) == 0) & (means == means[:1]).all(axis=0)
         return constant
 
     @np.errstate(over="ignore", invalid="ignore")

@@ -85,7 +85,7 @@ class FitOptions:
     def sample_size(self, columns: int) -> int:
         if self.needs_only_moments and self.steps.incomplete == "skip":
             return self.steps.sample or SCORED_ROWS
-        return self.steps.sample or min(SAMPLE_ROWS, max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // columns))
+        return self.steps.sample or min(SAMPLE_ROWS, max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // max(columns, 1)))
 
     def form(self, classes: int, features: int) -> Form:
         """What to keep of the correlations while reading. Refuses a size past the limits."""

@@ -48,7 +48,7 @@ class Learner:
     rows: Completed
     exact: Moments | None = None  # of the whole input, if these rows are a sample of it
     _densities: dict[Recipe, ClassDensities] = field(default_factory=dict)  # only the latest
-    _selections: dict[int, dict[int, float]] = field(default_factory=dict)
+    _selections: dict[int, dict[int, float | None]] = field(default_factory=dict)
     _components: dict[tuple[int | None, int, bool, Form], Components] = field(default_factory=dict)
 
     def densities(self, recipe: Recipe) -> ClassDensities:
@@ -59,7 +59,7 @@ class Learner:
             self._densities[recipe] = mixture_of(recipe.blend.gaussians(found.moments), found.owners, found.weights)
         return self._densities[recipe]
 
-    def selection(self, count: int) -> dict[int, float]:
+    def selection(self, count: int) -> dict[int, float | None]:
         if count not in self._selections:
             form: Form = "pooled" if len(self.rows.design.features) <= WIDE else "residuals"
             self._selections[count] = forward_selection(self.components(Recipe(Blend()), form).moments, count)

@@ -21,6 +21,7 @@ from bayescli.model.transforms import Log, transformed
 from bayescli.names import Key, Names, in_class_order
 
 MOST_TEXT_LEVELS = 50
+Ranges = Mapping[str, tuple[float, float]]
 MANY_LEVELS = "text with too many different values"
 
 
@@ -73,6 +74,7 @@ class Summary:
     census: Census
     first_seen: Mapping[str, Place]  # of each class
     stored_moments: Moments | None  # may be None while the sample has every row
+    ranges: Ranges = field(default_factory=dict)  # of the numeric columns, wherever there are moments
 
     @classmethod
     def of(cls, rows: Dataset, roles: Roles, options: FitOptions, unlabelled: int, is_all: bool) -> Summary:
@@ -93,7 +95,7 @@ class Summary:
         options.form(len(rows.classes), len(schema.features))  # refuses a size past the limits
         can_wait = sample.is_whole and (is_all or len(rows) < len(schema.numeric))
         moments = None if can_wait else _moments(rows.take(complete), roles, options)
-        return cls(roles, sample, census, {}, moments)
+        return cls(roles, sample, census, {}, moments, {} if can_wait else _ranges(rows))
 
     def moments(self, options: FitOptions) -> Moments:
         """With an indicator for every level, and with logarithms in place of the logged columns."""
@@ -113,13 +115,17 @@ class Summary:
         reasons |= {
             n: self.roles.left_out.get(n, "not in every input") for n in other.roles.text if n not in self.roles.text
         }
-        moments = None
+        moments, ranges = None, dict[str, tuple[float, float]]()
         if self.stored_moments or other.stored_moments or not sample.is_whole:
             mine, theirs = (_without(summary.moments(options), reasons) for summary in (self, other))
             form = options.form(len({*mine.classes, *theirs.classes}), len({*mine.features, *theirs.features}))
             moments = mine.reduced(form) + theirs
+            for part in (self, other):
+                for name, (low, high) in (part.ranges or _ranges(part.sample.rows)).items():
+                    lowest, highest = ranges.get(name, (low, high))
+                    ranges[name] = min(low, lowest), max(high, highest)
         first_seen = {**other.first_seen, **self.first_seen}
-        merged = Summary(self.roles, sample, census, first_seen, moments)
+        merged = Summary(self.roles, sample, census, first_seen, moments, ranges)
         return merged.without(reasons)
 
     def without(self, reasons: Mapping[str, str]) -> Summary:
@@ -154,6 +160,7 @@ class Summary:
             replace(census, weight=Counter(renamed(census.weight)), rows=Counter(renamed(census.rows))),
             renamed(self.first_seen),
             moments and replace(moments, classes=spelt(moments.classes)),
+            self.ranges,
         )
 
     @cached_property
@@ -191,6 +198,12 @@ def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
     # Indicators can be many times the size of their block, so they are made for a run of rows at a time.
     runs = list(slices(len(rows), len(schema.features), cells=1 << 21)) if schema.categories else []
     return reduce(Moments.__add__, map(of_run, runs or [slice(None)]))
+
+
+def _ranges(rows: Dataset) -> Ranges:
+    lowest, highest = np.fmin.reduce(rows.values, initial=np.inf), np.fmax.reduce(rows.values, initial=-np.inf)
+    ranges = zip(rows.schema.numeric, lowest.tolist(), highest.tolist(), strict=True)
+    return {name: (low, high) for name, low, high in ranges if low <= high}
 
 
 def _without(moments: Moments, columns: Mapping[str, str]) -> Moments:

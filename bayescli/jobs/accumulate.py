@@ -66,5 +66,5 @@ def _check_agreement(first: Roles, other: Roles, first_name: str, other_name: st
         )
         raise DataError(
             f"{first_name} and {other_name} disagree on their columns: {'; '.join(facts)}.",
-            "Accumulate every shard with the same `label` and `features`.",
+            "Accumulate every shard with the same options, and with `label` and `features`.",
         )

@@ -109,6 +109,8 @@ class Scoring:
     @cached_property
     def predictor(self) -> Predictor:
         options, variates = self.options, canonical_variates(self.model) if self.options.canonical else None
+        if variates and not len(variates.eigenvalues):
+            raise OptionError("The classes have the same mean, so there is no canonical variate.", "Drop `canonical`.")
         reasons = min(options.explain, len(self.model.schema.columns))
         canonical = (variates.coefficients, variates.constants) if variates else None
         return Predictor(self.model, options.details, options.min_posterior, options.min_typicality, reasons, canonical)

@@ -100,7 +100,10 @@ class LabelledRows:
                 return work(*reader.read(block))
 
             return Task(
-                table, reader.request(), of_block, len(model.classes) + len(model.features) - len(reader.places) + 1
+                table,
+                reader.request(),
+                of_block,
+                len(model.classes) + len(reader.schema.features) - len(reader.schema.numeric),
             )
 
         return (done.result for done in stream(map(task, self.sources), self.context))

@@ -13,25 +13,24 @@ from bayescli.fit.fitter import Fit, Fitter
 from bayescli.fit.moments import Moments
 from bayescli.fit.options import WIDE, FitOptions
 from bayescli.fit.search.folds import Repeats
-from bayescli.fit.steps.transforms import wild_cells
 from bayescli.fit.summary import Summary
 from bayescli.jobs.accumulate import accumulate
 from bayescli.jobs.columns import screening
 from bayescli.jobs.columns.roles import check_some_feature_is_left
+from bayescli.jobs.columns.wild_cells import warn_of_wild_cells
 from bayescli.jobs.data import slips
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.data.training_rows import check_labelled_rows, training_set
 from bayescli.jobs.run.context import Context
 from bayescli.jobs.run.listener import Listener
+from bayescli.model.dataset import Dataset
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
-from bayescli.names import counted, listed, positions
+from bayescli.names import listed, positions
 from bayescli.results import Trained
 from bayescli.theory.significance import with_statistics
-
-NAMED_WILD_COLUMNS = 3
 
 
 def train(
@@ -50,7 +49,8 @@ def train(
     data = training_set(summary, options, source, listener)
     shares = Rule(data.counts / data.counts.sum())
     fit = Fitter(options, context.workers.map, listener.progress).fit(data, rule.applied_to(shares, data.rows.classes))
-    _warn_of_doubts(fit, options, listener)
+    warn_of_wild_cells(summary, listener)
+    _warn_of_repeats(data.rows, options, listener)
 
     text_columns = tuple(name for name in roles.text if name in fit.model.schema.categories)
     training = replace(
@@ -96,21 +96,7 @@ def _with_tests(fit: Fit, options: FitOptions) -> Training:
     return with_statistics(model.training, moments, tested, len(model.features))
 
 
-def _warn_of_doubts(fit: Fit, options: FitOptions, listener: Listener) -> None:
-    rows = fit.choice.source.data.rows
-    if wild := wild_cells(rows, skipped=options.steps.log):
-        examples = (
-            f"{counted(cells.count, 'cell')} in '{cells.column}', as far out as {cells.value:g} where the others "
-            f"lie between {cells.usual[0]:g} and {cells.usual[1]:g}"
-            for cells in wild[:NAMED_WILD_COLUMNS]
-        )
-        more = (
-            f"; and some in {counted(len(wild) - NAMED_WILD_COLUMNS, 'more column')}"
-            if wild[NAMED_WILD_COLUMNS:]
-            else ""
-        )
-        remedy = "Check them. If such a value means missing, list it in `na_values`."
-        listener.warn(f"Some values are far from all others: {'; '.join(examples)}{more}.", remedy)
+def _warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> None:
     if options.blend and rows.group is None and Repeats.found(rows).are_common:
         fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
         listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")

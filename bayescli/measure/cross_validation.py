@@ -11,7 +11,7 @@ import numpy as np
 from bayescli.arrays import Array, Indices, Mapper, members
 from bayescli.errors import DataError, Notice, Notify, OptionError, SingularError
 from bayescli.fit.blend import Blend
-from bayescli.fit.fitter import Fitter
+from bayescli.fit.fitter import IN_A_FOLD, Fitter
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Design, Moments
 from bayescli.fit.options import FitOptions, blend_of
@@ -150,7 +150,10 @@ class CrossValidation:
             for held, scores in zip(folds, self.mapper(scored, folds), strict=True):
                 log_f[held] = scores
         except SingularError as error:
-            raise SingularError(f"With a fold left out: {error.fact}", "Train with `covariance=auto`.") from None
+            raise SingularError(
+                error.fact if error.fact.startswith(IN_A_FOLD) else IN_A_FOLD + error.fact,
+                "Train with `covariance=auto`.",
+            ) from None
         return log_f
 
 

@@ -55,7 +55,7 @@ class Candidates:
 @dataclass(frozen=True)
 class SelectionStep:
     feature: str
-    f_to_enter: float
+    f_to_enter: float | None
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from bayescli.model.preferences import normalised_priors
 from bayescli.model.rule import Rule
 from bayescli.model.schema import Feature, Schema
 from bayescli.model.training import Training
-from bayescli.model.transforms import Asinh, Log, Transforms
+from bayescli.model.transforms import Asinh, Log, Transforms, transform_of
 from bayescli.names import Names, tidy
 from bayescli.storage import json_file
 from bayescli.storage.density_keys import densities_in
@@ -109,7 +109,7 @@ def _model(document: ModelDocument) -> Model:
     costs = None if document.costs is None else array(document.costs, "costs", (len(classes), len(classes)))
     if document.training:
         _check_training(document.training, len(classes), len(schema.features))
-    return Model(
+    model = Model(
         classes,
         schema,
         densities_in(document),
@@ -120,6 +120,8 @@ def _model(document: ModelDocument) -> Model:
         np.array(counts) if any(counts) else None,
         document.training,
     )
+    _check_transformed_means(model)
+    return model
 
 
 def _schema(document: ModelDocument) -> Schema:
@@ -150,6 +152,13 @@ def _transforms(document: ModelDocument, schema: Schema) -> Transforms:
             raise KeyFault(f"transforms.{column}", "is a logarithm, which takes no 'centre' or 'scale'")
         transforms[tidy(column)] = Log() if entry.kind == "log" else Asinh(centre=entry.centre, scale=entry.scale)
     return transforms
+
+
+def _check_transformed_means(model: Model) -> None:
+    means = [f.mean for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    for j in np.flatnonzero(np.abs(means).max(axis=0) > 300) if model.transforms else ():
+        if transform_of(model.schema.features[j], model.transforms):
+            raise KeyFault("mean", f"is too large for '{model.formulas[j]}': means are of the transformed features")
 
 
 def _calibration(document: ModelDocument) -> Calibration | None:

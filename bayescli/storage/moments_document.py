@@ -44,6 +44,7 @@ class MomentsDocument(Document):
     columns: Roles
     levels: dict[str, dict[str, PositiveInt]]
     holes: dict[str, NonNegativeInt]
+    ranges: dict[str, tuple[StrictFloat, StrictFloat]] = Field(default_factory=dict)
     unlabelled: NonNegativeInt
     classes: list[ClassEntry]
     pooled_scatter: Matrix | Vector | None = None

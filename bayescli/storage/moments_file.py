@@ -51,6 +51,7 @@ def dump_moments(summary: Summary) -> bytes:
             columns=summary.roles,
             levels={c: {level: census.levels[c, level] for level in levels} for c, levels in schema.categories.items()},
             holes=census.holes,
+            ranges=summary.ranges,
             unlabelled=census.unlabelled,
             classes=classes,
             pooled_scatter=moments and moments.pooled,
@@ -85,7 +86,7 @@ def parse_moments(content: bytes, source: str) -> Summary:
         sample, moments = _sample(document, schema, classes), _moments(document, schema, classes)
         if moments is None and not sample.is_whole:
             raise KeyFault("pooled_scatter", "is missing")
-        return Summary(roles, sample, census, dict.fromkeys(classes, Place(source)), moments)
+        return Summary(roles, sample, census, dict.fromkeys(classes, Place(source)), moments, document.ranges)
 
 
 def _sample(document: MomentsDocument, schema: Schema, classes: Names) -> Sample:

@@ -9,8 +9,8 @@ from functools import cache, partial
 
 import polars as pl
 
-from bayescli.errors import DataError, Place
-from bayescli.names import one_line
+from bayescli.errors import DataError, Notice, Notify, Place
+from bayescli.names import listed, one_line
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame
 from bayescli.tables.options import ReadOptions
@@ -22,8 +22,9 @@ from bayescli.tables.text.cutting import Chunk, check_text, cut, peek_lines
 class JsonLinesTable(Table):
     """The columns are the keys of the first lines. A line that lacks one has a missing cell."""
 
-    def __init__(self, source: Input, options: ReadOptions) -> None:
-        self.name, self.options, self._source = source.name, options, source
+    def __init__(self, source: Input, options: ReadOptions, notify: Notify) -> None:
+        self.name, self.options, self._source, self._notify = source.name, options, source, notify
+        self._late_keys: set[str] = set()
         source.unread(source.read(3).removeprefix(codecs.BOM_UTF8))
         self._start = peek_lines(source, 1, None, HEAD_ROWS)
         self._keys = self._parsed(self._start).columns
@@ -51,6 +52,10 @@ class JsonLinesTable(Table):
     def _frame(self, chunk: Chunk) -> tuple[Frame, Locate]:
         parsed = self._parsed(chunk)
         found = dict(zip(parsed.columns, parsed.get_columns(), strict=True))
+        if late := found.keys() - self._keys - self._late_keys:
+            self._late_keys |= late
+            fact = f"{self.name} has the key {listed(sorted(late))} only after line {HEAD_ROWS:,}, so it was not read."
+            self._notify(Notice(fact, "Add it to the first line, as null.", warning=True))
         absent = pl.Series([None] * parsed.height, dtype=pl.String)
         frame = pl.DataFrame({str(j): found.get(key, absent) for j, key in enumerate(self._keys)})
         lines = cache(lambda: [number for number, _ in _filled_lines(chunk)])

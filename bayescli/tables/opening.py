@@ -67,7 +67,7 @@ def _table(source: Input, options: ReadOptions, expected: Collection[str], notif
     if suffix in JSON_LINES:
         from bayescli.tables.json_lines import JsonLinesTable
 
-        return JsonLinesTable(source, options)
+        return JsonLinesTable(source, options, notify)
     from bayescli.tables.text.table import TextTable
 
     _check_is_delimited_text(source)

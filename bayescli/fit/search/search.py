@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,10 +28,13 @@ COMPONENT_POOLINGS = (1.0, 0.9, 0.5, 0.1)
 COMPONENT_SHRINKAGES = (0.7, 0.3, 0.1, 0.03, 0.001)
 COMPONENTS = (3, 8, 24, 64, 160)
 LEAVES = 64
+MOST_PROBE_WORK = 8e6  # components times features cubed, beyond which a probe shares one covariance
+PROMISING = 1.02  # of the score with one component; a worse probe is not refined
 CLEAR_WIN = 0.6  # of the score with one component; clusters that do this well are not beaten by a tree
 SELECTED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64)
 MOST_NUMBERS = 1_500_000  # in the covariances of a mixture
 LEAST_ROWS = 20
+LEAST_SCORE = 2  # what one wrong row costs; a lower Brier score leaves components nothing to win
 
 
 class Search:
@@ -38,6 +42,7 @@ class Search:
         self.options: FitOptions = plain.options
         self.sources, self.validation, self.progress = {False: plain}, validation, progress
         self.contests: list[Contest] = []
+        self._tried: dict[Recipe, dict[int, list[Trial]]] = {}  # by the position of the pooling
         self.uncalibrated: dict[Recipe, Array] = {}  # the log likelihoods of the textbook estimates
         rows = plain.data.rows
         self.sizes = np.bincount(rows.label, minlength=len(rows.classes))
@@ -96,40 +101,42 @@ class Search:
                 self.contests.append(Contest("transforms", trials, z=1, least_gain=0.02))
 
     def _components(self) -> None:
-        leader = self._leader()
-        if _score(leader) < 0.5 or self._is_wide(leader.recipe):
+        """A few ways to divide the classes are probed under one pooling. Only the best of them is refined."""
+        leader, most = self._leader(), self.sizes.max() // ROWS_A_COMPONENT
+        if _score(leader) < LEAST_SCORE or self._is_wide(leader.recipe) or most < 2:
             return
-        trials = self._clusters(leader)
-        if _score(_best([leader, *trials])) > CLEAR_WIN * _score(leader):
-            self.progress("Trying components from a tree")
-            trials += self._walk(replace(leader.recipe, components=LEAVES, by_tree=True), 0.5)
-        if trials:
-            self.contests.append(Contest("components", trials, z=1.5, least_gain=0.02))
+        counts = [count for fewer, count in pairwise((1, *COMPONENTS)) if fewer < most]
+        probes: dict[Recipe, list[Trial]] = {}
 
-    def _clusters(self, leader: Trial) -> list[Trial]:
-        """Ever more, for as long as that helps. The first few may do slightly worse than none."""
-        trials, to_beat, pooling = list[Trial](), 1.04 * _score(leader), 0.5
-        for count in COMPONENTS:
-            self.progress(f"Trying up to {count} components a class")
-            trials += (found := self._walk(replace(leader.recipe, components=count), pooling))
-            if not found or _score(best := _best(found)) > to_beat or count >= self.sizes.max() // ROWS_A_COMPONENT:
-                break
-            to_beat, pooling = 0.98 * _score(best), best.recipe.blend.pooling
-        return trials
+        def score(count: int, by_tree: bool = False) -> float:
+            if (recipe := replace(leader.recipe, components=count, by_tree=by_tree)) not in probes:
+                self.progress(f"Trying up to {count} components a class")
+                probes[recipe] = self._walk(recipe, self._probed_pooling(recipe), stays=True)
+            return min(map(_score, probes[recipe]), default=np.inf)
+
+        i = min(0, min(2, len(counts) - 1), key=lambda i: score(counts[i]))  # many may pay where a few do not
+        if score(counts[i]) < PROMISING * _score(leader):
+            _descend(lambda i: score(counts[i]), i, len(counts), least_gain=0.02)
+        if min(score(recipe.components) for recipe in list(probes)) > CLEAR_WIN * _score(leader):
+            score(LEAVES, by_tree=True)
+        best = min(probes, key=lambda recipe: score(recipe.components, recipe.by_tree))
+        if score(best.components, best.by_tree) < PROMISING * _score(leader):
+            probes[best] = self._walk(best, self._probed_pooling(best))
+        if trials := [trial for found in probes.values() for trial in found]:
+            self.contests.append(Contest("components", trials, z=1.5, least_gain=0.02))
 
     def _leader(self) -> Trial:
         """The best so far, before any simpler stand-in takes its place."""
         return winner([replace(contest, simpler=()) for contest in self.contests])
 
-    def _walk(self, recipe: Recipe, start: float, textbook: bool = False) -> list[Trial]:
+    def _walk(self, recipe: Recipe, start: float, textbook: bool = False, stays: bool = False) -> list[Trial]:
         """From one pooling to its neighbours, for as long as they are better."""
         if self.options.blend:
             with suppress(SingularError):
                 return self._as_it_is(recipe)
             return []
-        poolings = self._poolings(recipe)
+        poolings, tried = self._poolings(recipe), self._tried.setdefault(recipe, {})
         shrinkages = SHRINKAGES if recipe.components == 1 else COMPONENT_SHRINKAGES
-        tried: dict[int, list[Trial]] = {}
         has_rows_for_full = self.sizes.min() > self._features(recipe) + 1
         textbook_poolings = ((1, 0) if has_rows_for_full else (1,)) if textbook and not self._is_wide(recipe) else ()
 
@@ -139,13 +146,9 @@ class Search:
                 tried[i] = self._grid(recipe, poolings[i], (*shrinkages, *exact), shared_only=len(poolings) == 1)
             return _score(_best(tried[i]))
 
-        best = first = int(abs(np.array(poolings) - start).argmin())
-        for step in (1, -1):
-            while 0 <= best + step < len(poolings) and score_at(best) > score_at(best + step):
-                best += step
-            if best != first:
-                break
-        score_at(best)
+        score_at(first := int(abs(np.array(poolings) - start).argmin()))
+        if not stays:
+            _descend(score_at, first, len(poolings))
         if 0 in textbook_poolings:
             score_at(len(poolings) - 1)
         return [trial for i in sorted(tried) for trial in tried[i]]
@@ -156,11 +159,16 @@ class Search:
     def _is_wide(self, recipe: Recipe) -> bool:
         return self._features(recipe) > WIDE
 
+    def _gaussians(self, recipe: Recipe) -> int:
+        return int(np.clip(self.sizes // ROWS_A_COMPONENT, 1, recipe.components).sum())
+
+    def _probed_pooling(self, recipe: Recipe) -> float:
+        return 1.0 if self._gaussians(recipe) * self._features(recipe) ** 3 > MOST_PROBE_WORK else 0.5
+
     def _poolings(self, recipe: Recipe) -> Sequence[float]:
         """Classes with far fewer rows than features gain nothing from covariances of their own."""
         d, data = self._features(recipe), self.sources[False].data
-        count = np.clip(self.sizes // ROWS_A_COMPONENT, 1, recipe.components).sum()
-        too_many = count * d**2 > (1 << 25 if recipe.components == 1 else MOST_NUMBERS)
+        too_many = self._gaussians(recipe) * d**2 > (1 << 25 if recipe.components == 1 else MOST_NUMBERS)
         if self._is_wide(recipe) or too_many or data.sizes.mean() < d / 3:
             return (1.0,)
         return POOLINGS if recipe.components == 1 else COMPONENT_POOLINGS
@@ -195,6 +203,16 @@ class Search:
         if self.options.steps.calibrate != "auto":
             return False
         return calibrate(self.uncalibrated[trial.recipe].T, self.at_file_shares, None, imagined=False)[1]
+
+
+def _descend(score_at: Callable[[int], float], start: int, size: int, least_gain: float = 0.0) -> None:
+    """Step through the positions, upwards or else downwards, for as long as the score falls."""
+    at = start
+    for step in (1, -1):
+        while 0 <= at + step < size and score_at(at + step) < (1 - least_gain) * score_at(at):
+            at += step
+        if at != start:
+            return
 
 
 def _score(trial: Trial) -> float:

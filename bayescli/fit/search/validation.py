@@ -117,7 +117,7 @@ class Validation:
     def __init__(self, data: TrainingSet, repeats: Repeats, mapper: Mapper, count: int | None = None) -> None:
         label, classes = data.rows.label, len(data.rows.classes)
         self.count = count or (min(10, len(label)) if len(label) < 500 else 5)
-        self.mapper = mapper if data.rows.values.size + data.rows.codes.size > WORTH_THREADS else map
+        self.mapper = mapper if len(label) * len(data.rows.schema.features) > WORTH_THREADS else map
         fold, sizes = repeats.folds(label, self.count), np.bincount(label, minlength=classes)
         share = max(SCORED_ROWS / len(label), ROWS_OF_THE_RAREST / max(sizes.min(), 1))
         used = fold < math.ceil(self.count * share)

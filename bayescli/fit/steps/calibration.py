@@ -30,7 +30,7 @@ class Truth:
 class Calibrator:
     """For several candidates at once, with log f as (candidates, classes, rows), in its own precision.
 
-    Each row's loss is capped at about 2 log n, so that a few wild rows do not flatten every posterior. One imaginary
+    Each row's loss is capped at about 3 log n, so that a few wild rows do not flatten every posterior. One imaginary
     mistake, at the lower quartile of the margins, keeps a perfect record from being taken for certainty.
     """
 
@@ -44,7 +44,7 @@ class Calibrator:
         self.scores = np.maximum(scores, -1e4 * np.clip(median, 1, 1e9)[:, None, None])
         self.is_own = (np.arange(log_f.shape[1])[:, None] == truth.label).astype(dtype)
         self.own_scores = np.einsum("ckn,kn->cn", self.scores, self.is_own)
-        self.weights, self.least_posterior = truth.weights.astype(dtype), dtype.type(len(truth.label) ** -2.0)
+        self.weights, self.least_posterior = truth.weights.astype(dtype), dtype.type(len(truth.label) ** -3.0)
         self.sharpness = np.clip(3 / np.maximum(median, 1e-9), 1e-8, 1).astype(dtype)  # 1/T
         self.offsets = np.zeros(log_f.shape[:2], dtype)
 

@@ -9,25 +9,27 @@ from bayescli.fit.moments import Moments
 from bayescli.model.covariance import SINGULAR, variances_of
 
 
-def forward_selection(moments: Moments, count: int) -> dict[int, float]:
+def forward_selection(moments: Moments, count: int) -> dict[int, float | None]:
     """The features in their order of entry, each with its F to enter. Fewer, if the rest are collinear with them.
 
     Λ falls by the ratio of a feature's within-class and total scatters, each net of the features already in.
     """
     between = np.sqrt(moments.weight)[:, None] * moments.offsets
     within, total = _Sweep(variances_of(moments.pooled)), _Sweep(moments.total_scatter)
-    classes, entered = len(moments.classes), dict[int, float]()
+    classes, entered = len(moments.classes), dict[int, float | None]()
     while len(entered) < count:
-        adds_something = within.remaining > 100 * SINGULAR * variances_of(moments.pooled)
+        noise = np.maximum(100 * SINGULAR * variances_of(moments.pooled), 1e-20 * moments.total_scatter)
+        adds_something = np.minimum(within.remaining, total.remaining) > noise
         ratios = np.where(adds_something, quotient(total.remaining, within.remaining), -np.inf)
         j = int(ratios.argmax())
         if not adds_something[j]:
             break
-        entered[j] = float(max(ratios[j] - 1, 0) * max(moments.total - classes - len(entered), 0) / (classes - 1))
+        entered[j] = float(max(ratios[j] - 1, 0) * max(moments.total - classes - len(entered), 0) / max(classes - 1, 1))
         row = moments.pooled_row(j)
         within.enter(j, row)
         total.enter(j, row + between[:, j] @ between)
-    return entered
+    # If nothing varies within the classes, F is undefined, and any feature that varies between them will do.
+    return entered or {int((moments.total_scatter > 0).argmax()): None}
 
 
 class _Sweep:
@@ -37,6 +39,6 @@ class _Sweep:
         self.remaining, self._factors = diagonal.copy(), np.empty((0, len(diagonal)))
 
     def enter(self, j: int, row: Array) -> None:
-        factor = (row - self._factors[:, j] @ self._factors) / np.sqrt(self.remaining[j])
+        factor = (row - self._factors[:, j] @ self._factors) / np.sqrt(max(self.remaining[j], 1e-300))
         self.remaining -= factor**2
         self._factors = np.vstack([self._factors, factor])

@@ -1,23 +1,18 @@
-"""Choosing a transform for each feature, and finding the wild cells that one would tame."""
+"""Choosing a transform for each feature."""
 
 from __future__ import annotations
-
-from dataclasses import dataclass
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, slices
 from bayescli.fit.moments import Design
 from bayescli.fit.sample import keys_of
-from bayescli.model.dataset import Dataset
 from bayescli.model.transforms import Asinh
 from bayescli.names import Names
 
 JUDGED_ROWS = 2000
 SCALES = np.array([2, 0.6, 0.2, 0.05, 0.01, 0.001])  # in standard deviations
 LEAST_GAIN = 3  # in log likelihood
-WILD = 8  # robust standard deviations from the median
-WILD_GAP = 3  # times as far out as any tame cell
 
 
 def choose_transforms(design: Design, fixed: Names) -> dict[str, Asinh]:
@@ -82,32 +77,3 @@ def _log_likelihood(z: Array, known: Mask, label: Indices) -> Array:
     scatter = np.einsum("...n,...n->...", z, z).astype(float) - (sums**2 / np.maximum(sizes, 1)).sum(axis=-1)
     n = sizes.sum(axis=-1)
     return np.asarray(-n / 2 * np.log(scatter / n))
-
-
-@dataclass(frozen=True)
-class WildCells:
-    column: str
-    count: int
-    value: float  # the wildest
-    usual: tuple[float, float]  # the range of the other cells
-
-
-@np.errstate(invalid="ignore", over="ignore")
-def wild_cells(rows: Dataset, skipped: Names) -> list[WildCells]:
-    """Cells far out from the rest, and set apart from it by a wide gap, which a mere long tail would not leave."""
-    columns = np.flatnonzero([name not in skipped for name in rows.schema.numeric])
-    ordered, every = np.sort(rows.values[:, columns].T, axis=1), np.arange(len(columns))
-    n = np.count_nonzero(~np.isnan(ordered), axis=1)
-    least, low, median, high, most = (ordered[every, (share * (n - 1)).astype(int)] for share in (0, 0.2, 0.5, 0.8, 1))
-    reach = WILD * (high - low) / 1.68
-    found = []
-    for i in np.flatnonzero((np.maximum(most - median, median - least) > reach) & (low < median) & (median < high)):
-        values = ordered[i, : n[i]]
-        distances = np.sort(abs(values - median[i]))
-        gaps = np.flatnonzero((distances[1:] > reach[i]) & (distances[1:] > WILD_GAP * distances[:-1]))
-        if len(gaps) and n[i] >= 20 and gaps[0] >= 0.8 * n[i]:
-            tame = values[abs(values - median[i]) <= distances[gaps[0]]]
-            wildest = most[i] if most[i] - median[i] > median[i] - least[i] else least[i]
-            name = rows.schema.numeric[columns[i]]
-            found.append(WildCells(name, len(values) - len(tame), float(wildest), (float(tame[0]), float(tame[-1]))))
-    return found

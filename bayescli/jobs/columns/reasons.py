@@ -12,5 +12,6 @@ class Reason:
     RARE_LEVELS = "text with under five rows for each value"
     SAME_NAME = "text under a name that another column has too"
     EMPTY = "empty"
+    NEARLY_EMPTY = "nearly empty"
     CONSTANT = "constant"
     LABEL_IN_DISGUISE = "gives the label away"

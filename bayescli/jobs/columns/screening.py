@@ -21,7 +21,8 @@ def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
     """Empty and constant columns, and text whose values are too rare to learn."""
     roles, rows, moments = summary.roles, summary.rows, summary.stored_moments
     lowest, highest = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
-    reasons = {roles.numeric[j]: Reason.EMPTY for j in np.flatnonzero(np.isnan(lowest))}
+    unknown = (roles.numeric[j] for j in np.flatnonzero(np.isnan(lowest)))
+    reasons = {name: Reason.NEARLY_EMPTY if name in summary.ranges else Reason.EMPTY for name in unknown}
     constant = {roles.numeric[j] for j in np.flatnonzero(lowest == highest) if not roles.features_named}
     if constant and moments and moments.total_rows and not summary.sample.is_whole:
         constant &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}

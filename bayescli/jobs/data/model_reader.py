@@ -15,7 +15,6 @@ from bayescli.measure.cross_validation import schema_for_refit
 from bayescli.model.dataset import MISSING, UNSEEN, Dataset
 from bayescli.model.model import Model
 from bayescli.names import counted, itemised, listed, positions, spelt_as
-from bayescli.tables.frame import Coded
 from bayescli.tables.table import Block, Request, Table
 
 Purpose = Literal["score", "test", "refit", "draw"]
@@ -89,8 +88,10 @@ class ModelReader:
         places = positions(
             rows.classes if self.table.options.exact_labels else spelt_as(rows.classes, classes), classes
         )
-        if (places < 0).any():
-            row = Coded(rows.classes, rows.label).first_row(np.flatnonzero(places < 0))
+        if (places < 0).any() and (
+            unknown := np.isin(rows.label, np.flatnonzero(places < 0)) & (rows.weights != 0)
+        ).any():
+            row = int(unknown.argmax())
             raise DataError(
                 f"The model does not know the class '{rows.classes[rows.label[row]]}'; it knows {listed(classes, 30)}.",
                 place=self.table.place(block.locate, row, self._reader.label),

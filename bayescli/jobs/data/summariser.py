@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, groupby
 
-import numpy as np
-
 from bayescli.errors import DataError, Place
 from bayescli.fit.options import FitOptions
 from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, Roles, Summary
@@ -22,7 +20,7 @@ from bayescli.jobs.data.stray_rows import check_first_row
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.run.context import Context
 from bayescli.model.dataset import Dataset
-from bayescli.names import listed
+from bayescli.names import listed, shortened
 from bayescli.tables.frame import Coded
 from bayescli.tables.table import Block, Table
 
@@ -69,7 +67,7 @@ class Summariser:
 
     def _of_tables(self, tables: Iterable[Table], roles: Roles, context: Context) -> Iterator[Summary]:
         so_far: Summary | None = None
-        constants: dict[str, float] = {}
+        constants: dict[str, str] = {}
         for done in stream((self._task(table, roles, context) for table in tables), context):
             summary, rows = done.result
             if so_far is None:
@@ -135,15 +133,17 @@ def _idle_columns(table: Table, roles: Roles) -> dict[str, int]:
     return {name: found[0] for name in idle if len(found := table.index.matches(name)) == 1}
 
 
-def _check_idle_columns(table: Table, block: Block, roles: Roles, constants: dict[str, float]) -> None:
-    """They must not turn out to hold numbers that vary. `constants` keeps the first number of each."""
+def _check_idle_columns(table: Table, block: Block, roles: Roles, constants: dict[str, str]) -> None:
+    """They must not turn out to vary. `constants` keeps the first value of each."""
     for name, j in _idle_columns(table, roles).items():
-        values = table.spelling.without_sentinels(table.spelling.numbers(table.spelling.known(block.texts[j])))
-        if len(rows := np.flatnonzero(~np.isnan(values))) and roles.left_out[name] == Reason.CONSTANT:
-            rows = rows[values[rows] != constants.setdefault(name, values[rows[0]])]
-        if len(rows):
+        cells = table.spelling.levels(block.texts[j])
+        if cells.names and roles.left_out[name] == Reason.CONSTANT:
+            constants.setdefault(name, cells.names[cells.codes[cells.first_row(range(len(cells.names)))]])
+        if news := [code for code, value in enumerate(cells.names) if value != constants.get(name)]:
+            row = cells.first_row(news)
             raise DataError(
-                f"The column was left out as {roles.left_out[name]}, but here it has {values[rows[0]]:g}.",
-                "Choose the columns with `features`, or leave this one out with `ignore`.",
-                place=table.place(block.locate, rows[0], j),
+                f"The column was left out as its first rows are {roles.left_out[name]}, but here it has "
+                f"'{shortened(cells.names[cells.codes[row]])}'.",
+                "To use it, name it in `features` or, if it is text, in `categorical`. Otherwise name it in `ignore`.",
+                place=table.place(block.locate, row, j),
             )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from bayescli.fit.options import FitOptions
 from bayescli.fit.summary import Summary, in_moments
 from bayescli.fit.training_set import TrainingSet
 from bayescli.jobs.run.listener import Listener
+from bayescli.model.covariance import variances_of
 from bayescli.names import counted, itemised, listed
 
 NOTABLE_MOVE = 0.1  # of a prior, relatively
@@ -30,8 +32,11 @@ def check_labelled_rows(summary: Summary, source: str) -> None:
     if not census.rows:
         raise DataError(f"There are no rows to learn from in {source}.")
     if len(summary.classes) == 1:
-        fact = f"Every row in {source} has the label '{summary.classes[0]}' in the column '{label}'."
-        raise DataError(f"{fact} Training needs more than one class.", "Check `label`.")
+        as_class = " If NA or ? is a class, use `exact_labels`."
+        fact = f"Every labelled row in {source} has the label '{summary.classes[0]}' in the column '{label}'."
+        raise DataError(
+            f"{fact} Training needs more than one class.", "Check `label`." + as_class * bool(census.unlabelled)
+        )
 
 
 def training_set(summary: Summary, options: FitOptions, source: str, listener: Listener) -> TrainingSet:
@@ -56,7 +61,30 @@ def training_set(summary: Summary, options: FitOptions, source: str, listener: L
             "Use them with `incomplete=use`.",
         )
     warn_of_unlabelled(summary.census.unlabelled, listener)
-    return data
+    if data.is_whole or options.needs_only_moments:
+        return data
+    _warn_of_uneven_weights(data, listener)
+    return replace(data, moments=None) if options.blend is None and _has_unsampled_outliers(data, summary) else data
+
+
+def _has_unsampled_outliers(data: TrainingSet, summary: Summary) -> bool:
+    """They would spoil the moments, and no transform could be chosen to tame them."""
+    if data.moments is None or data.rows.weight is not None:
+        return False
+    numeric = np.flatnonzero([name not in summary.roles.logged for name in summary.roles.numeric])
+    x, weights = data.rows.values[:, numeric] - data.moments.mean[np.ix_(data.rows.label, numeric)], data.weights
+    sampled, actual = weights @ x**2, variances_of(data.moments.pooled)[numeric]
+    return bool((actual > (1.2 + 20 / np.sqrt(len(x))) * sampled).any())
+
+
+def _warn_of_uneven_weights(data: TrainingSet, listener: Listener) -> None:
+    """The sample is drawn by rows, whatever their weights."""
+    rows = data.rows
+    if rows.weight is not None:
+        drawn = quotient(sums_by(rows.label, rows.weight, len(data.sizes)), sums_by(rows.label, None, len(data.sizes)))
+        if (abs(drawn * data.sizes / data.counts - 1) > 0.25).any():
+            fact = "A few rows carry much of the weight, and the sample that the model rests on misrepresents them."
+            listener.warn(fact, "Give `sample` at least the number of rows.")
 
 
 def skipped_in_words(by_class: Counter[str], holes: Counter[str]) -> str:

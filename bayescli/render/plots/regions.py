@@ -62,7 +62,7 @@ def _round_values(transform: Transform, limits: Array) -> Array:
     edges, values = transform.inverse(np.linspace(limits[0], limits[1], 15)), []
     for low, high in zip(edges[:-1:2] * 0.75 + edges[1::2] * 0.25, edges[1::2] * 0.5 + edges[2::2] * 0.5, strict=True):
         steps = 10.0 ** np.floor(np.log10(high - low)) * np.array([100, 50, 10, 5, 2, 1])
-        values.append(next(value for value in np.ceil(low / steps) * steps if value <= high))
+        values.append(next((value for value in np.ceil(low / steps) * steps if value <= high), low))
     return np.asarray(np.array(values) + 0.0)
 
 

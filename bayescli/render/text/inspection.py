@@ -99,7 +99,10 @@ def _features(inspection: Inspection, ranked: Indices) -> Page:
     width = 3 if np.isnan(inspection.f).all() else 6
     yield Grid(["Feature", "Adds", "Alone", "F", "p", "F to remove"][:width], [row[:width] for row in rows])
     words = "Adds is the model's partial R² with the classes, given the other features; Alone is the R² without them."
-    yield remark(words + (" The F tests are the sample's own; F and p are of the feature alone." if width > 3 else ""))
+    yield remark(
+        words
+        + (f" F and p test the feature alone. Both F tests rest on {_tested_rows(inspection)}." if width > 3 else "")
+    )
 
 
 def _canonical(inspection: Inspection, features: Indices) -> Page:
@@ -146,9 +149,7 @@ def _tests(inspection: Inspection) -> Page:
     statistics, rao, box = training.statistics, inspection.wilks_test, training.box_m
     unknown = "a covariance matrix of the sample is singular, or was not kept"
     if statistics:
-        yield remark(
-            f"They rest on the {count(statistics.rows)} complete rows' covariances and class sizes, not on the priors."
-        )
+        yield remark(f"They rest on the covariances and class sizes of {_tested_rows(inspection)}, not on the priors.")
     else:
         yield remark("This model file holds only some of the tests. Train again for the others.")
     if training.wilks_lambda is None:
@@ -173,6 +174,12 @@ def _tests(inspection: Inspection) -> Page:
             for i, test in enumerate(inspection.variate_tests[:10])
         ]
         yield Grid(["From", "Wilks' lambda", "χ²", "df", "p"], rows)
+
+
+def _tested_rows(inspection: Inspection) -> str:
+    training = inspection.model.training
+    assert training and training.statistics
+    return f"the {count(training.statistics.rows)} complete rows" + (" of the sample" if training.sample_rows else "")
 
 
 def _p(p: float) -> str:

@@ -39,7 +39,10 @@ def training_page(trained: Trained) -> Page:
     yield _headline("Trained on", trained.rows, len(model.schema.columns), len(model.classes))
     yield from _columns(trained.roles)
     if training.selection:
-        steps = [f"'{step.feature}' ({number(step.f_to_enter)})" for step in training.selection]
+        steps = [
+            f"'{step.feature}'" + (f" ({number(step.f_to_enter)})" if step.f_to_enter else "")
+            for step in training.selection
+        ]
         yield paragraph(f"Selected, each with its F to enter: {', '.join(steps)}.")
     else:
         if model.schema.numeric:
@@ -115,6 +118,8 @@ def _held_out(trained: Trained, training: Training) -> Page:
         yield paragraph(f"The error is from {method_in_words(held_out.method)} cross-validation{on_some}{honest}.")
     if trained.repeats:
         yield paragraph(_REPEATS[trained.repeats])
+    elif model.is_mixture():
+        yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
     yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
     cramped = [name for name, n in zip(model.classes, model.counts, strict=True) if 2 < n == len(model.features) + 1]
     if held_out and cramped and training.textbook_name == "full":
