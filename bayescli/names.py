@@ -28,6 +28,8 @@ def tidy(name: str) -> str:
 
 def one_line(name: str) -> str:
     """A column's name, which a spreadsheet may have wrapped in its cell."""
+    if name.isascii() and name.isprintable():
+        return name.strip()
     return " ".join(map(str.strip, tidy(name).splitlines()))
 
 

@@ -48,6 +48,17 @@ class Input:
         first = self._unread.read(size)
         return first + self._next("read", size - len(first) if size >= 0 else -1)
 
+    def to_end_of_line(self, size: int) -> int:
+        """How much to read to finish the line at that size, where a look ahead is cheaper than joining two reads."""
+        if self._text or self._stream is not self.file or not self.file.seekable():
+            return size
+        with self._faults():
+            start, unread = self.file.tell(), len(self._unread.getbuffer()) - self._unread.tell()
+            self.file.seek(start + max(size - unread, 0))
+            rest = self.file.readline(1 << 16)
+            self.file.seek(start)
+        return size + len(rest)
+
     def readline(self, limit: int) -> bytes:
         first = self._unread.readline(limit)
         return first if first.endswith(b"\n") else first + self._next("readline", limit - len(first))

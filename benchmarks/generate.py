@@ -1,6 +1,7 @@
 """Seeded Gaussian classes for the benchmarks: `generate.py FILE ROWS FEATURES CLASSES [TRAIT...]`.
 
-Traits: ids (a quoted text id first), sorted (by class), holes (10% of cells empty), extras (a category and a weight).
+Traits: ids (a quoted text id first), sorted (by class), holes (10% of cells empty), extras (a category and a weight),
+texts (three categories).
 """
 
 import gzip
@@ -15,8 +16,9 @@ def gaussian_classes(rows, features, classes, seed=0):
     random = np.random.default_rng(seed)
     label, x = random.integers(classes, size=rows), random.standard_normal((rows, features))
     for k in range(classes):
-        mixing = np.eye(features) + 0.3 * random.standard_normal((features, features)) / features**0.5
-        x[label == k] = x[label == k] @ mixing + 2 * random.standard_normal(features) / features**0.5
+        if features <= 5000:  # above that, the matrix would not fit in memory
+            x[label == k] @= np.eye(features) + 0.3 * random.standard_normal((features, features)) / features**0.5
+        x[label == k] += 2 * random.standard_normal(features) / features**0.5
     return x.round(6), label
 
 
@@ -31,6 +33,10 @@ def write(path, rows, features, classes, traits):
     if "extras" in traits:
         site = np.array(["north", "east", "south", "west"])[random.integers(4, size=rows)]
         frame = frame.with_columns(site=site, weight=random.integers(1, 5, rows))
+    for name in ("plan", "region", "channel") if "texts" in traits else ():
+        frame = frame.with_columns(
+            pl.Series(name, np.array(["one", "two", "three", "four"])[random.integers(4, size=rows)])
+        )
     frame = frame.with_columns(pl.Series("class", np.array([f"c{k}" for k in range(classes)])[label]))
     if "sorted" in traits:
         frame = frame.sort("class")

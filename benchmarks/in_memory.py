@@ -1,13 +1,15 @@
-"""Time the Python interface against scikit-learn's QDA, and the computing of theoretical error tables."""
+"""Time the Python interface against scikit-learn's QDA and mixtures, and the computing of theoretical error tables."""
 
 import statistics
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
 from generate import gaussian_classes
 from sklearn.datasets import load_iris
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.mixture import GaussianMixture
 from timing import header, row
 
 import bayescli
@@ -36,8 +38,21 @@ def interface(shape):
         "train": (lambda: bayescli.train(frame, "label", covariance="full"), lambda: rival.fit(features, label)),
         "classify": (lambda: model.classify(features), lambda: rival.predict_proba(features)),
     }.items():
-        ours, theirs = seconds(*functions)
+        ours, theirs = seconds(*functions, rounds=5 if len(frame) > 1000 else 101)
         row(" × ".join(f"{n:,}" for n in shape), job, f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}")
+
+
+def mixture():
+    x, label = gaussian_classes(200_000, 20, 2)
+    frame = as_frame(x, label)
+    model = bayescli.train(frame, "label", components=100, pooling=0.5)
+    rivals = [
+        GaussianMixture(100, max_iter=1, init_params="random_from_data").fit(x[label == k][:5000]) for k in (0, 1)
+    ]
+    ours, theirs = seconds(
+        lambda: model.classify(frame), lambda: [rival.score_samples(x) for rival in rivals], rounds=3
+    )
+    row("200,000 × 20 × 2", "classify, 200 components", f"{ours:.3g} s", f"{theirs:.3g} s", f"{theirs / ours:.1f}")
 
 
 def theory(name, x, label):
@@ -47,9 +62,11 @@ def theory(name, x, label):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     header("Shape", "Job", "bayescli", "scikit-learn", "Ratio")
     for shape in ((2_000_000, 20, 5), (100_000, 200, 10), (150, 4, 3)):
         interface(shape)
+    mixture()
     header("Theoretical table, with one job", "Time", "Standard error of the total")
     for features in (2, 50, 500):
         theory(f"2 classes, {features} features", *gaussian_classes(5000, features, 2))

@@ -9,15 +9,13 @@ PARSE_ONLY = """
 import sys
 from bayescli.cli import process
 process.prepare()
-from bayescli.tables.options import ReadOptions
-from bayescli.tables.opening import open_table
-from bayescli.tables.table import Request
+from bayescli.jobs.data.sources import table_of
 from bayescli.jobs.data.stream import Task, stream
-from bayescli.jobs.run.workers import Workers
+from bayescli.jobs.run.context import Context
+from bayescli.tables.table import Request
 process.prepare_for_data()
-table = open_table(sys.argv[1], ReadOptions())
-last = len(table.columns) - 1
-for _ in stream([Task(table, Request(range(last), [last]), lambda block: None)], Workers()):
+table = table_of(sys.argv[1], (), Context())
+for _ in stream([Task(table, Request(range(len(table.columns) - 1)), lambda *_: None)], Context()):
     pass
 process.leave(0)
 """
@@ -56,37 +54,40 @@ def memory():
 
 
 def comparisons():
-    wide, letters, complete = dataset(100_000, 200, 10), dataset(20_000, 16, 26), dataset(200_000, 30, 5)
-    letter_model, model = trained(letters, "--covariance", "full"), trained(complete, "--covariance", "full")
+    tall, wide, complete = dataset(2_000_000, 20, 5), dataset(100_000, 200, 10), dataset(200_000, 30, 5)
+    million, model = dataset(1_000_000, 20, 5), trained(tall, "--covariance", "full")
+    classify = [BAYESCLI, "classify", model, million, "-o", OUTPUT / "scores.csv"]
+    of_30 = [BAYESCLI, "classify", trained(complete, "--covariance", "full")]
     pairs = {
-        "default `train` on 100,000 × 200 × 10, against the fastest script's untuned QDA": (
-            [BAYESCLI, "train", wide],
-            [sys.executable, HERE / "rival.py", "polars", "train", "full", wide, OUTPUT / "model", "-"],
+        f"default `train` on {name}, against the script's QDA": (
+            [BAYESCLI, "train", data],
+            [sys.executable, HERE / "rival.py", "polars", "train", "full", data, OUTPUT / "model", "-"],
+        )
+        for name, data in (("tall", tall), ("wide", wide))
+    }
+    pairs |= {
+        "default `train` on tall with holes and three text columns, against tall": (
+            [BAYESCLI, "train", dataset(2_000_000, 20, 5, "holes", "texts")],
+            [BAYESCLI, "train", tall],
         ),
-        "`classify` on 200,000 × 30 × 5 with 10% of cells missing, against the complete file": (
-            [BAYESCLI, "classify", model, dataset(200_000, 30, 5, "holes")],
-            [BAYESCLI, "classify", model, complete],
+        "`error-rate` on tall, against `classify`": (
+            [BAYESCLI, "error-rate", model, tall],
+            [BAYESCLI, "classify", model, tall, "-o", OUTPUT / "scores.csv"],
         ),
-        "`error-rate --cv loo` on 20,000 × 16 × 26, against `classify`": (
-            [BAYESCLI, "error-rate", letter_model, letters, "--cv", "loo"],
-            [BAYESCLI, "classify", letter_model, letters],
+        "`classify` with a tenth of the cells missing, against none": (
+            [*of_30, dataset(200_000, 30, 5, "holes")],
+            [*of_30, complete],
         ),
     }
-    pairs["the same, against `error-rate` on those rows without `--cv`"] = (
-        [BAYESCLI, "error-rate", letter_model, letters, "--cv", "loo"],
-        [BAYESCLI, "error-rate", letter_model, letters],
-    )
-    for classes in (2, 5):
-        data = dataset(20_000, 16, classes)
-        fitted = trained(data, "--covariance", "full")
-        pairs[f"`error-rate --cv loo` on 20,000 × 16 × {classes}, against `classify`"] = (
-            [BAYESCLI, "error-rate", fitted, data, "--cv", "loo"],
-            [BAYESCLI, "classify", fitted, data],
+    for option in ("--details", "--explain 3", "--keep all"):
+        pairs[f"`classify {option}` on 1M × 20 × 5, against plain `classify`"] = (
+            [*classify, *option.split()],
+            classify,
         )
-    header("Work", "Time", "Reference", "Ratio of times")
+    header("Work", "Cost", "Reference", "Ratio of times")
     for name, commands in pairs.items():
         ours, reference = race(*commands)
-        row(name, f"{ours.seconds:.2f} s", f"{reference.seconds:.2f} s", f"{ours.seconds / reference.seconds:.2f}")
+        row(name, ours, reference, f"{ours.seconds / reference.seconds:.2f}")
 
 
 def each_option():
@@ -97,13 +98,13 @@ def each_option():
         classify = ["classify", model, data]
         commands = {
             "train": ["train", data],
-            "train --categorical": ["train", extras, "--ignore", "weight", "--categorical", "site"],
             "train --weights": ["train", extras, *weighted],
+            "train --components 8": ["train", data, "--components", "8"],
             "train from Parquet": ["train", dataset(rows, 20, 5, suffix=".parquet")],
             "accumulate": ["accumulate", data],
             "classify": classify,
-            "classify --details": [*classify, "--details"],
-            "classify --keep all": [*classify, "--keep", "all"],
+            "classify --canonical": [*classify, "--canonical"],
+            "classify --priors estimate": [*classify, "--priors", "estimate"],
             "classify to JSON Lines": [*classify, "--format", "json"],
             "classify to .csv.gz": [*classify, "-o", OUTPUT / "scores.csv.gz"],
             "classify to Parquet": [*classify, "-o", OUTPUT / "scores.parquet"],
@@ -113,31 +114,36 @@ def each_option():
             "error-rate --cv 10": ["error-rate", model, data, "--cv", "10"],
             "boundary --plot --data": ["boundary", model, "--plot", OUTPUT / "plot.png", "--data", data],
         }
-        columns.append([race([BAYESCLI, *command], rounds=3)[0] for command in commands.values()])
+        columns.append([race([BAYESCLI, *command], rounds=1)[0] for command in commands.values()])
     header("Command", "150 × 20 × 5", "1M × 20 × 5")
     for name, *costs in zip(commands, *columns, strict=True):
         row(f"`{name}`", *costs)
 
 
-def wide_models():
-    header("Model", "train", "classify --point", "inspect", "error-rate")
-    for shape, covariance in (((20_000, 500, 10), "full"), ((300, 5000, 4), "auto")):
-        data = dataset(*shape)
-        model = trained(data, "--covariance", covariance)
-        point = ",".join(["0"] * shape[1])
-        commands = (
-            ["train", data, "--covariance", covariance],
-            ["classify", model, "--point", point],
-            ["inspect", model],
-            ["error-rate", model],
+def large_models():
+    header("Model", "train", "Its file", "classify", "inspect", "error-rate")
+    for shape, *options in (
+        ((100, 3000, 2),),
+        ((20_000, 1000, 4),),
+        ((40, 100_000, 2),),
+        ((200, 5000, 2), "--select", "10"),
+        ((20_000, 16, 26), "--covariance", "full"),
+        ((50_000, 16, 1000), "--covariance", "shared"),
+    ):
+        data, model = dataset(*shape), FOLDER / "large.json"
+        training = run([BAYESCLI, "train", data, "-l", "class", *options, "-o", model])
+        others = (
+            run([BAYESCLI, name, model, *rest]) for name, *rest in (["classify", data], ["inspect"], ["error-rate"])
         )
         row(
-            " × ".join(f"{n:,}" for n in shape) + f", {covariance}",
-            *(run([BAYESCLI, *command]) for command in commands),
+            " ".join([" × ".join(f"{n:,}" for n in shape), *options]),
+            training,
+            f"{model.stat().st_size / 1e6:.1f} MB",
+            *others,
         )
 
 
-PARTS = {part.__name__: part for part in (start_up, floor, memory, comparisons, each_option, wide_models)}
+PARTS = {part.__name__: part for part in (start_up, floor, memory, comparisons, each_option, large_models)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -44,7 +44,7 @@ def main():
     for shape in options.shapes:
         path = SHAPES[shape]()
         data, piped = ("-", path) if shape == "stdin" else (path, None)
-        for covariance in ("full", "shared", "diagonal"):
+        for covariance in ("full", "shared", "diagonal", *["auto"] * (shape == "small")):
             for command in ("train", "classify"):
                 ours, *rivals = race(
                     *contenders(command, covariance, data, libraries), rounds=options.rounds, piped=piped

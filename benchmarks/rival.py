@@ -9,6 +9,7 @@ from pathlib import Path
 
 
 def estimator(covariance):
+    """The default, auto, is set against the untuned QDA."""
     if covariance == "diagonal":
         from sklearn.naive_bayes import GaussianNB
 

@@ -88,20 +88,23 @@ def _distances(reference: Reference, z: Array) -> Array:
     variance = quotient(squares.sum(axis=0), n)
     deviation, kurtosis = np.sqrt(variance), quotient(np.einsum("nd,nd->d", squares, squares), n * variance**2)
 
-    mix = _nearest_mix(means, variances + means**2, mean, deviation, shares)
-    mix_mean = (mix * means).sum(axis=0)
-    mix_variance = np.maximum((mix * (variances + means**2)).sum(axis=0) - mix_mean**2, 0)
-    # Both the batch and the training rows are samples. A standard deviation varies by σ²(kurtosis − 1)/4n.
-    of_training = (mix**2 * np.maximum(variances, 1) / reference.counts[:, None]).sum(axis=0)
-    mean_noise = quotient(np.maximum(variance, mix_variance), n) + of_training
-    batch_noise = quotient(np.maximum(variance * (kurtosis - 1), mix_variance * (reference.kurtosis - 1)), n)
-    deviation_noise = (batch_noise + of_training * (reference.kurtosis - 1)) / 4
-    gaps = abs(mean - mix_mean), abs(deviation - np.sqrt(mix_variance))
-    beyond = (
-        np.maximum(gap - CHANCE * np.sqrt(noise), 0)
-        for gap, noise in zip(gaps, (mean_noise, deviation_noise), strict=True)
-    )
-    return np.where(n >= LEAST_ROWS / 2, np.hypot(*beyond), 0)
+    def beyond_chance(mix: Array) -> Array:
+        mix_mean = (mix * means).sum(axis=0)
+        mix_variance = np.maximum((mix * (variances + means**2)).sum(axis=0) - mix_mean**2, 0)
+        # Both the batch and the training rows are samples. A standard deviation varies by σ²(kurtosis − 1)/4n.
+        of_training = (mix**2 * np.maximum(variances, 1) / reference.counts[:, None]).sum(axis=0)
+        mean_noise = quotient(np.maximum(variance, mix_variance), n) + of_training
+        batch_noise = quotient(np.maximum(variance * (kurtosis - 1), mix_variance * (reference.kurtosis - 1)), n)
+        deviation_noise = (batch_noise + of_training * (reference.kurtosis - 1)) / 4
+        in_mean = np.maximum(abs(mean - mix_mean) - CHANCE * np.sqrt(mean_noise), 0)
+        in_deviation = np.maximum(abs(deviation - np.sqrt(mix_variance)) - CHANCE * np.sqrt(deviation_noise), 0)
+        return np.where(n >= LEAST_ROWS / 2, np.hypot(in_mean, in_deviation), 0)
+
+    from_training_mix = beyond_chance(shares[:, None])
+    if not from_training_mix.any():
+        return from_training_mix
+    nearest = _nearest_mix(means, variances + means**2, mean, deviation, shares)
+    return np.minimum(from_training_mix, beyond_chance(nearest))
 
 
 def _nearest_mix(means: Array, squares: Array, mean: Array, deviation: Array, start: Array) -> Array:

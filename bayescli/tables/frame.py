@@ -55,7 +55,7 @@ class Frame(ABC):
         """(rows, columns), with NaN for every cell that is not plainly a number."""
 
     @abstractmethod
-    def coded(self, column: int, rows: Indices | None = None) -> Coded:
+    def coded(self, column: int, rows: Indices | slice | None = None) -> Coded:
         """As text. A whole number has no decimals, as a hole turns a column of them to floats."""
 
     @abstractmethod

@@ -44,7 +44,7 @@ class JsonLinesTable(Table):
             return self._block(frame, request, locate)
 
         try:
-            for chunk in cut(self._source, 1, None, most_rows):
+            for chunk in cut(self._source, 1, None, most_rows, len(self.columns)):
                 yield PendingBlock(partial(read, chunk), self._source.progress, chunk.last)
         finally:
             self.close()

@@ -34,9 +34,9 @@ class PandasFrame(Frame):
                 x[:, i] = np.append(pd.to_numeric(np.array(names, object), errors="coerce"), np.nan)[cells.codes]
         return x
 
-    def coded(self, column: int, rows: Indices | None = None) -> Coded:
+    def coded(self, column: int, rows: Indices | slice | None = None) -> Coded:
         cells = self._frame.iloc[:, column].array
-        cells = cells if rows is None else cells.take(rows)
+        cells = cells if rows is None else cells[rows]
         try:
             codes, distinct = cells.factorize()
         except TypeError:  # cells that are lists or the like

@@ -13,13 +13,18 @@ from bayescli.errors import DataError
 from bayescli.tables.frame import Coded, Frame
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
+FIRST_ROWS = 1000
 
 
 class PolarsFrame(Frame):
     def __init__(self, frame: pl.DataFrame, positions: Sequence[int]) -> None:
-        self.rows = frame.height
-        self._columns = dict(zip(positions, frame.get_columns(), strict=True))
-        self._untyped = {j for j, dtype in zip(positions, frame.dtypes, strict=True) if not dtype.is_numeric()}
+        self.rows, self._frame, dtypes = frame.height, frame, frame.dtypes
+        self._places = dict(zip(positions, range(len(dtypes)), strict=True))
+        self._not_floats = {j for j, dtype in zip(positions, dtypes, strict=True) if type(dtype) is not pl.Float64}
+        self._untyped = {j for j in self._not_floats if not dtypes[self._places[j]].is_numeric()}
+
+    def _column(self, position: int) -> pl.Series:
+        return self._frame.to_series(self._places[position])
 
     def untyped(self, columns: Sequence[int]) -> list[int]:
         return [j for j in columns if j in self._untyped]
@@ -27,32 +32,37 @@ class PolarsFrame(Frame):
     def floats(self, columns: Sequence[int], decimal: str) -> Array:
         if not (columns and self.rows):
             return np.empty((self.rows, len(columns)))
-        frame = pl.DataFrame({str(i): self._as_floats(j, decimal) for i, j in enumerate(columns)})
-        return frame.to_numpy()
+        if self._not_floats.isdisjoint(columns) and len(set(columns)) == len(columns):
+            return self._frame[:, [self._places[j] for j in columns]].to_numpy()
+        return pl.DataFrame({str(i): self._as_floats(j, decimal) for i, j in enumerate(columns)}).to_numpy()
 
     def _as_floats(self, j: int, decimal: str) -> pl.Series:
-        column = self._columns[j]
+        column = self._column(j)
         if j in self._untyped:
             column = _as_text(column)
             if decimal == ",":
                 column = column.str.replace_many([",", "."], [".", ","])
         return column if column.dtype == pl.Float64 else column.cast(pl.Float64, strict=False)
 
-    def coded(self, column: int, rows: Indices | None = None) -> Coded:
-        cells = self._columns[column] if rows is None else self._columns[column].gather(rows)
-        text = _as_text(cells)
-        names = text.unique().drop_nulls()
-        if names.is_empty():
-            return Coded((), np.full(len(text), -1))
-        codes = text.cast(pl.Enum(names)).to_physical().cast(pl.Int64)
-        return Coded(tuple(names.to_list()), (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy())
+    def coded(self, column: int, rows: Indices | slice | None = None) -> Coded:
+        cells = self._column(column)
+        text = _as_text(cells if rows is None else cells[rows])
+        # The first rows usually hold every name, and looking for all names costs as much as coding them.
+        for some in (text.head(FIRST_ROWS), text):
+            names = some.unique().drop_nulls()
+            codes = text.cast(pl.Enum(names), strict=False).to_physical()
+            if codes.null_count() == text.null_count():
+                break
+        if codes.has_nulls():
+            codes = codes.cast(pl.Int64).fill_null(-1)
+        return Coded(tuple(names.to_list()), codes.to_numpy().astype(int))
 
     def blank(self, column: int) -> Mask:
-        cells = self._columns[column]
+        cells = self._column(column)
         return cells.is_null().to_numpy() if cells.has_nulls() else np.zeros(self.rows, bool)
 
     def carried(self, column: int) -> Carried:
-        return Carried(self._columns[column])
+        return Carried(self._column(column))
 
 
 def _as_text(cells: pl.Series) -> pl.Series:

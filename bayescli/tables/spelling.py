@@ -105,7 +105,7 @@ def number_in(cell: str, decimal: str) -> float | None:
 
 def is_number(cell: str) -> bool:
     """With either decimal mark."""
-    return bool(NUMBER.fullmatch(cell.translate(_PLAIN)) or COMMA_NUMBER.fullmatch(cell))
+    return bool(NUMBER.fullmatch(cell if cell.isascii() else cell.translate(_PLAIN)) or COMMA_NUMBER.fullmatch(cell))
 
 
 def mostly_numbers(cells: Iterable[tuple[str, int]]) -> bool:

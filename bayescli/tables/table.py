@@ -122,7 +122,7 @@ class Table(ABC):
         rows = np.arange(min(frame.rows, most_rows))
 
         def cells(j: int) -> Coded:
-            return frame.coded(j, rows)
+            return frame.coded(j, slice(len(rows)))
 
         values = np.array(frame.floats(columns, self.decimal)[: len(rows)], order="F")
         is_text, has_words = np.zeros((2, len(columns)), bool)

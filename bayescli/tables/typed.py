@@ -100,5 +100,9 @@ class ParquetTable(TypedTable):
         from bayescli.tables.polars_frame import PolarsFrame, reading_as
 
         with reading_as("Parquet", self.name):
-            frame = self._scan.slice(rows.start, rows.stop - rows.start).select(pl.nth(columns)).collect()
+            frame = (
+                self._scan.slice(rows.start, rows.stop - rows.start)
+                .select(pl.nth(j).alias(str(j)) for j in columns)
+                .collect()
+            )
         return PolarsFrame(frame, columns)

@@ -18,6 +18,7 @@ from bayescli.theory.tilts import Tilt, Tilts
 POINTS = 1 << 20
 REPLICATES = 16
 WORK = 4e10  # multiplications: a large model gets fewer points, and says so through its standard errors
+MOST_WEIGHINGS = 1 << 27
 SEED = 1763
 
 
@@ -34,7 +35,8 @@ def sample_confusion(model: Model, mapper: Mapper = map) -> Sampled:
     points = int(min(POINTS, max(WORK / cost_of_a_point(model.densities, classes), 20 * classes, 4096)))
     if classes > MANY_CLASSES or classes * d > 2000 or model.is_mixture():
         return _plain(model, points, mapper)
-    return _Importance(model, points).estimate(mapper)
+    # Each point is weighed against a proposal for every cell.
+    return _Importance(model, min(points, MOST_WEIGHINGS // classes**2)).estimate(mapper)
 
 
 def cost_of_a_point(densities: ClassDensities, classes: int) -> int:
@@ -116,7 +118,10 @@ class _Importance:
         extended = np.vstack([log_f.T, np.ones(len(x))])
         log_mixture = np.empty(len(x))
         for part in slices(len(x), len(self.proposals), least=128):
-            log_mixture[part] = log_sum_exp(self.exponents @ extended[:, part])
+            terms = self.exponents @ extended[:, part]
+            top = terms.max(axis=0)
+            # Once the greatest term is out, single precision is enough for a weight, and its exp is far quicker.
+            log_mixture[part] = top + log_sum_exp(np.maximum(terms - top, -50).astype(np.float32))
         return np.array([np.bincount(decisions, np.exp(row - log_mixture), classes) for row in log_f.T])
 
 

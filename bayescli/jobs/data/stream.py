@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Generic, TypeVar
 
 from bayescli.jobs.data.stray_rows import SkippedLines, Totals
@@ -49,7 +50,10 @@ def stream(tasks: Iterable[Task[R]], context: Context, names_every_skipped_line:
         )
     )
     totals, skipped = Totals(), SkippedLines(names_every_skipped_line)
-    for done, share in context.workers.map(work, blocks):
+    first = next(blocks)
+    # A table of one block is done before a thread would have started.
+    at_once, rest = ([work(first)], blocks) if first[2].last else ([], chain([first], blocks))
+    for done, share in chain(at_once, context.workers.map(work, rest)):
         totals.add(done.block)
         skipped.add(done.block)
         context.listener.progress(f"{done.table.name}, {totals.rows:,} rows", share)

@@ -43,7 +43,7 @@ def csv_rows(frame: pl.DataFrame, delimiter: str, verbatim: bool) -> tuple[bytes
     for position, column in enumerate(frame.get_columns()):
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Categorical, pl.Enum):
             column = _spelt_out(column)
-        if column.dtype == pl.String:
+        if column.dtype == pl.String and not _starts_safely(column):
             column = column.alias("")  # Polars would take a name such as ^a$ for a pattern
             if not verbatim and (found := int((formulas := column.str.contains(FORMULA)).sum())):
                 column, count = ("'" + column).zip_with(formulas.fill_null(False), column), count + found
@@ -53,6 +53,12 @@ def csv_rows(frame: pl.DataFrame, delimiter: str, verbatim: bool) -> tuple[bytes
     content = io.BytesIO()
     pl.DataFrame(columns).write_csv(content, include_header=False, separator=delimiter)
     return content.getvalue(), count
+
+
+def _starts_safely(column: pl.Series) -> bool:
+    """Whether all cells start with a letter, or all with a digit, which is far quicker to see than a pattern."""
+    first = str(column.min())
+    return first >= "A" or (first >= "." and str(column.max()) < "=")
 
 
 def _spelt_out(column: pl.Series) -> pl.Series:

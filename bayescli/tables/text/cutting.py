@@ -17,6 +17,7 @@ from bayescli.tables.text.records import Quotes
 
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 6 << 20
+WIDE_COLUMNS = 20_000
 _ROW = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
 
 
@@ -52,9 +53,9 @@ def _check_width(head: bytes, source: Input) -> None:
             raise LimitError(fact, place=Place(source.name, f"line {number}"))
 
 
-def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int) -> Iterator[Chunk]:
-    """There is at least one chunk."""
-    size = CHUNK_BYTES
+def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int, width: int) -> Iterator[Chunk]:
+    """There is at least one chunk. A parser has a cost for each column, so a very wide table gets larger ones."""
+    size = most_bytes = max(CHUNK_BYTES, width * CHUNK_BYTES // WIDE_COLUMNS)
     while True:
         chunk = _next_chunk(source, first_line, quotes, size, most_lines)
         if chunk.last and chunk.data.endswith((b"\n\n", b"\n\r\n")):
@@ -64,7 +65,7 @@ def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int) 
         if chunk.last:
             return
         first_line += chunk.lines
-        size = min(CHUNK_BYTES, len(chunk.data) * most_lines * 9 // (10 * chunk.lines) + 1)
+        size = min(most_bytes, len(chunk.data) * most_lines * 9 // (10 * chunk.lines) + 1)
 
 
 def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int) -> Chunk:
@@ -79,7 +80,7 @@ def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int
 
 
 def _next_chunk(source: Input, first_line: int, quotes: Quotes | None, size: int, most_lines: int) -> Chunk:
-    data = source.read(size)
+    data = source.read(size := source.to_end_of_line(size))
     ended = len(data) < size
     data += _rest_of_line(source, data, first_line)
     lines = _lines(data)

@@ -140,8 +140,8 @@ class FirstRows:
         return not is_number(cell) and cell.casefold() not in self.missing
 
     def _mostly_numbers(self, cells: Sequence[str]) -> bool:
-        numbers = sum(is_number(cell) and cell not in self.missing for cell in cells)
-        return numbers > 0 and numbers >= sum(map(self._is_word, cells))
+        known = [is_number(cell) for cell in cells if cell.casefold() not in self.missing]
+        return any(known) and 2 * sum(known) >= len(known)
 
 
 def _strictly_ordered(values: list[float]) -> bool:

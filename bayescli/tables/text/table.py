@@ -46,7 +46,7 @@ class TextTable(Table):
 
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
         try:
-            for chunk in cut(self._source, self.layout.skipped_lines + 1, self._quotes, most_rows):
+            for chunk in cut(self._source, self.layout.skipped_lines + 1, self._quotes, most_rows, self.layout.width):
                 yield PendingBlock(partial(self._read, chunk, request), self._source.progress, chunk.last)
         finally:
             self.close()
