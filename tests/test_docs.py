@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from support import COMMAND, ROOT, SAMPLES
+from support import COMMAND, ROOT, SAMPLES, write
 
 from bayescli.cli.app import application
 
@@ -29,9 +29,9 @@ def test_the_examples_give_the_output_shown(page):
     assert pictures
 
 
-def test_the_first_command_of_the_readme_classifies_the_irises():
-    command = re.search(r"^uv run bayescli .*", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)[0]
-    assert "Decisions on 150 rows" in refresh["on_a_terminal"](command.replace("uv run ", ""), ROOT)
+def test_the_first_command_of_the_readme_goes_from_a_file_to_decisions():
+    command = re.search(r"^uv run --no-dev bayescli .*", PAGES[0].read_text(encoding="utf-8"), re.MULTILINE)[0]
+    assert "Decisions on 344 rows" in refresh["on_a_terminal"](command.replace("uv run --no-dev ", ""), ROOT)
 
 
 def test_the_reference_has_every_option_of_the_help():
@@ -51,9 +51,17 @@ def test_the_schema_is_that_of_the_loader():
     assert refresh["schema"]() == refresh["SCHEMA"].read_text(encoding="utf-8")
 
 
+def test_the_hand_written_examples_load(cli):
+    examples = re.findall(r"```json\n(.*?)```", (ROOT / "docs/model-file.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert [len(cli.report("boundary", write("m.json", example))["features"]) for example in examples] == [2, 3]
+
+
 def test_the_python_example_runs(capsys):
     shutil.copytree(SAMPLES, "sample_data")
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)[1], {})
+    exec(
+        "".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL)),
+        {},
+    )
     assert "p_default" in capsys.readouterr().out
 
 

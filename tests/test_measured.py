@@ -132,7 +132,7 @@ def test_the_roc_plot_draws_the_measured_curve_the_theoretical_one_and_the_rule(
     np.testing.assert_allclose(measured[::-1], np.c_[alarms, hits], atol=1e-12)
     np.testing.assert_allclose(theoretical[:, 1], norm.sf(norm.isf(theoretical[:, 0]) - 1.5), atol=1e-9)
     np.testing.assert_allclose(rule[0], (frame.x1 > 0.75).groupby(frame.y).mean())
-    assert drawn[0].get_title("left").endswith("detecting b")
+    assert drawn[0].get_title("left").endswith("detecting 'b'")
 
 
 def test_the_score_plot_draws_the_densities_and_the_rows(cli, drawn):

@@ -23,13 +23,14 @@ def test_text_is_used_unless_it_is_a_name_a_date_or_turned_off(cli):
         "plan": np.array(["<100", "100-500", ">500"])[ROWS % 3],
         "member": ROWS % 7 > 2,
         "name": [f"person {i}" for i in ROWS],
+        "Comments": np.array(["Seen twice.", "Left early."])[ROWS % 2],
         "day": [f"{i % 9 + 1} March 2024" for i in ROWS],
     }
     data = write("t.csv", blobs(300).assign(**others))
     report = words(cli("train", data, "-l", "y", "-o", "m.json").err)
     assert "Categories: 'plan', 'member'." in report
     assert "(dates or times): 'day'" in report and "different values): 'name'" in report
-    assert list(cli.classify("m.json", data))[:6] == ["y", *others, "decision"]
+    assert list(cli.classify("m.json", data))[:7] == ["y", *others, "decision"]
     for options in (["--categorical", "none"], ["--covariance", "full"]):
         assert cli.fit(data, "-l", "y", *options)["features"] == ["v0", "v1"]
 

@@ -22,8 +22,9 @@ def accumulate(
 ) -> None:
     """Reduce a part of the data to a moments file, which train reads like data.
 
-    The file holds a sample of the rows. Up to 500 features it serves any model. For more, give the
-    --covariance that train will use.
+    The file holds a sample of the rows, so treat it as you treat the data.
+
+    Up to 500 features it serves any model. For more, give the --covariance that train will use.
     """
     from bayescli.fit.options import FitOptions
     from bayescli.jobs import accumulate as job

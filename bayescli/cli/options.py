@@ -49,7 +49,7 @@ Covariance = Annotated[
     Literal["auto", "full", "shared", "diagonal"] | None,
     option(
         COMMON,
-        "auto (the default), or a textbook model: full (QDA), shared (LDA) and diagonal (naive Bayes).",
+        "auto (the default), or a textbook model: full (QDA), shared (LDA) or diagonal (naive Bayes).",
         metavar="KIND",
     ),
 ]

@@ -63,8 +63,9 @@ def train(
 ) -> None:
     """Learn a model from labelled rows.
 
-    By default it uses text columns and incomplete rows, and adds transforms, components and calibration where
-    held-out rows show that they help. A textbook --covariance adds none of these unless you ask.
+    The default adds transforms, components and calibration where held-out rows show that they help.
+
+    A textbook --covariance adds none of these, and skips incomplete rows, unless you ask.
     """
     from bayescli.fit.options import FitOptions
     from bayescli.jobs import train as job

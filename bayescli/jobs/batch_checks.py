@@ -90,6 +90,10 @@ class BatchWatch:
         listener.warn(fact)
 
 
+def _plain(value: float, digits: int = 4) -> str:
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
 def _drift_in_words(found: list[Shift], source: str) -> str:
     def in_words(shift: Shift) -> str:
         column, level, is_flag = shift.feature
@@ -98,8 +102,8 @@ def _drift_in_words(found: list[Shift], source: str) -> str:
             return f"'{column}' is missing in {shift.mean:.0%} of the rows, where {expected}"
         if level is not None:
             return f"'{column}' is '{level}' in {shift.mean:.1%} of the rows, against {shift.expected:.1%} in training"
-        means = f"its mean is {shift.mean:.4g}, against {shift.expected:.4g} in training"
-        return f"'{column}' has shifted by {shift.size:.2g} standard deviations in mean or spread ({means})"
+        means = f"its mean is {_plain(shift.mean)}, against {_plain(shift.expected)} in training"
+        return f"'{column}' has shifted by {_plain(shift.size, 2)} standard deviations in mean or spread ({means})"
 
     others = [shift.feature.column for shift in found[NAMED_SHIFTS:]]
     rest = f"; also {listed(others)}" if others else ""

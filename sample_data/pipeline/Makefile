@@ -1,8 +1,10 @@
-# Shards -> moments -> model -> gate -> scores and plot. Run `make -j`; only a changed shard is read again.
+# Shards -> moments -> model -> gate -> gated scores, and a plot. Run `make -j`; only a changed shard is read again.
 
 BAYESCLI ?= bayescli
 COSTS ?= ../loan_costs.csv
 MAX_RISK ?= 0.4
+# A batch fails if a column has drifted, or if over 5% of its rows are unlike every class.
+BATCH_GATES ?= --max-shift 0.75 --min-typicality 0.001 --max-undecided 0.05
 
 SHARDS := $(sort $(wildcard shards/*.csv))
 MOMENTS := $(SHARDS:shards/%.csv=build/%.moments.json)
@@ -24,7 +26,7 @@ build/gate.txt: build/model.json
 	$(BAYESCLI) error-rate $< --max-risk $(MAX_RISK) -o $@
 
 build/%.scores.csv: shards/%.csv build/gate.txt
-	$(BAYESCLI) classify build/model.json $< -o $@
+	$(BAYESCLI) classify build/model.json $< $(BATCH_GATES) --explain 1 -o $@
 
 build/regions.png: build/gate.txt
 	$(BAYESCLI) boundary build/model.json --plot $@ -o build/boundary.txt

@@ -8,6 +8,7 @@ class Reason:
     IDENTIFIER = "named like an identifier"
     ROW_NUMBERS = "whole numbers that number the rows"
     TEXT = "text"
+    NOTES = "notes"
     DATES = "dates or times"
     RARE_LEVELS = "text with under five rows for each value"
     SAME_NAME = "text under a name that another column has too"

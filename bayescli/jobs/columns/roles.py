@@ -16,6 +16,8 @@ from bayescli.limits import check_size
 from bayescli.names import Names, listed
 from bayescli.tables.table import Table
 
+NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
+
 
 def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener: Listener) -> Roles:
     table.find(options.names(fit))
@@ -113,6 +115,8 @@ def _is_constant(column: Column) -> bool:
 
 
 def _objection_to_text(column: Column) -> str | None:
+    if identifiers.words_of(column.name) in NOTES:
+        return Reason.NOTES
     if identifiers.are_dates(column.levels.names):
         return Reason.DATES
     if len(column.table.index.matches(column.title)) > 1:

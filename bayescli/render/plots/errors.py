@@ -109,7 +109,7 @@ def draw_roc(report: ErrorReport, pair: TwoClasses | None, axes: Axes) -> None:
     if operating:
         (dot,) = axes.plot(*operating, "o", color=colour(1), mec=INK, ms=8, clip_on=False)
         legend.append((dot, f"the model's rule\n({percent(operating[0])}, {percent(operating[1])})"))
-    title = f"{'ROC' if points else 'Theoretical ROC'} for detecting {label(report.model.classes[positive])}"
+    title = f"{'ROC' if points else 'Theoretical ROC'} for detecting '{label(report.model.classes[positive])}'"
     axes.set(
         xlabel="1 − specificity", ylabel="Sensitivity", title=title, aspect=1, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02)
     )
