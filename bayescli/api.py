@@ -78,7 +78,7 @@ class Model:
         canonical: bool = False,
         min_posterior: float | None = None,
         min_typicality: float | None = None,
-        max_missing: float = 0.5,
+        max_missing: float | None = None,
         max_shift: float | None = None,
         max_undecided: float | None = None,
         cv: str | int | None = None,
@@ -95,10 +95,18 @@ class Model:
 
         With priors="estimate", the priors that were used are in the result's attrs["priors"].
         """
-        doubts = min_posterior, min_typicality, Gates(max_missing, max_shift, max_undecided)
-        folds = parse_folds(cv), as_name(label), as_name(groups)
         options = classify.ClassifyOptions(
-            classify.parse_keep(keep), details, explain, canonical, *doubts, *folds, False
+            keep=classify.parse_keep(keep),
+            details=details,
+            explain=explain,
+            canonical=canonical,
+            min_posterior=min_posterior,
+            min_typicality=min_typicality,
+            gates=Gates(max_missing, max_shift, max_undecided),
+            cv=parse_folds(cv),
+            label=as_name(label),
+            groups=as_name(groups),
+            reads_kept_columns=False,
         )
         with job_context(na_values, exact_labels, jobs) as context:
             sources, rule = [as_table(frame, context)], as_rule(priors, costs, cost_matrix)
@@ -132,10 +140,18 @@ class Model:
         jobs: int | None = None,
     ) -> dict[str, Any]:
         """What `bayescli error-rate` writes as JSON."""
-        shown = as_names(classes, ()), as_name(positive), roc, calibration
-        rule, picture = as_rule(priors, costs, cost_matrix), PlotFile.asked(as_path(plot), title)
         options = error_rate.ErrorOptions(
-            rule, cv, as_name(label), as_name(groups), *shown, max_error, max_risk, picture
+            rule=as_rule(priors, costs, cost_matrix),
+            label=as_name(label),
+            groups=as_name(groups),
+            classes=as_names(classes, ()),
+            positive=as_name(positive),
+            cv=cv,
+            roc=roc,
+            calibration=calibration,
+            max_error=max_error,
+            max_risk=max_risk,
+            plot=PlotFile.asked(as_path(plot), title),
         )
         with job_context(na_values, exact_labels, jobs) as context:
             report = error_rate.error_rate(
@@ -162,13 +178,15 @@ class Model:
         """What `bayescli boundary` writes as JSON."""
         rule, picture = as_rule(priors, costs, cost_matrix), PlotFile.asked(as_path(plot), title)
         with job_context(na_values, exact_labels) as context:
-            chosen, rows = (
-                (as_names(classes, ()), as_names(axes, self.features)),
-                None if data is None else as_table(data, context),
+            options = boundary.BoundaryOptions(
+                rule=rule,
+                classes=as_names(classes, ()),
+                axes=as_names(axes, self.features),
+                data=None if data is None else as_table(data, context),
+                label=as_name(label),
+                plot=picture,
             )
-            report = boundary.boundary(
-                self._model, boundary.BoundaryOptions(rule, *chosen, rows, as_name(label), picture), context
-            )
+            report = boundary.boundary(self._model, options, context)
         return _as_read_back(boundary_document(report))
 
     def inspect(self) -> dict[str, Any]:
@@ -206,10 +224,28 @@ def train(
     """Fit a model as `bayescli train` does."""
     with job_context(na_values, exact_labels, jobs) as context:
         table = as_table(frame, context)
-        lists = [as_names(names, frame.columns) for names in (features, ignore, categorical, log)]
-        steps = incomplete, transform, lists[3], components, calibrate, select, sample, as_name(groups)
-        columns = ColumnOptions(as_name(label), lists[0], lists[1], lists[2], as_name(weights))
-        summariser = Summariser(columns, FitOptions.parse(covariance, pooling, shrinkage, mle, *steps))
+        columns = ColumnOptions(
+            label=as_name(label),
+            features=as_names(features, frame.columns),
+            ignore=as_names(ignore, frame.columns),
+            categorical=as_names(categorical, frame.columns),
+            weights=as_name(weights),
+        )
+        fit = FitOptions.parse(
+            covariance,
+            pooling=pooling,
+            shrinkage=shrinkage,
+            mle=mle,
+            incomplete=incomplete,
+            transform=transform,
+            components=components,
+            calibrate=calibrate,
+            select=select,
+            sample=sample,
+            log=as_names(log, frame.columns),
+            groups=as_name(groups),
+        )
+        summariser = Summariser(columns, fit)
         trained = training.train([table], summariser, as_rule(priors, costs, cost_matrix), context)
         # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
         texts = [name for name, reason in trained.roles.left_out.items() if reason == Reason.TEXT]

@@ -119,22 +119,19 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         try:
             with job_context(exact_labels=True, jobs=self.jobs) as context:
-                steps = (
-                    self.incomplete,
-                    self._transform,
-                    as_names(self.log, frame.columns),
-                    self.components,
-                    self.calibrate,
-                )
                 fit = FitOptions.parse(
                     self.covariance,
-                    self.pooling,
-                    self.shrinkage,
-                    self.mle,
-                    *steps,
-                    self.select,
-                    self.sample,
-                    as_name(self.groups),
+                    pooling=self.pooling,
+                    shrinkage=self.shrinkage,
+                    mle=self.mle,
+                    incomplete=self.incomplete,
+                    transform=self._transform,
+                    components=self.components,
+                    calibrate=self.calibrate,
+                    select=self.select,
+                    sample=self.sample,
+                    log=as_names(self.log, frame.columns),
+                    groups=as_name(self.groups),
                 )
                 columns = ColumnOptions(
                     label, (), (), as_names(self.categorical, frame.columns), as_name(self.weights), guesses=False

@@ -142,3 +142,15 @@ def test_the_estimator_takes_text_and_holes_and_guesses_no_identifier():
     fitted = bayescli.BayesClassifier().fit(frame.drop(columns="y"), frame.y == "a")
     assert fitted.model_.features == ("v0", "v1", "id", "plan=q")
     assert fitted.predict(frame.drop(columns="y")).dtype == bool
+
+
+def test_a_limit_on_missing_cells_is_taken_as_given():
+    model = bayescli.train(with_holes(blobs(2000), 0.05))
+    with pytest.raises(bayescli.BayesError, match="Too many cells are missing"):
+        model.classify(with_holes(blobs(2000, seed=1), 0.4), max_missing=0.02)
+
+
+def test_a_weekly_pattern_is_no_drift():
+    frame = blobs(28_000).assign(day=np.tile(list("MTWHFAS"), 4000))
+    with warnings.catch_warnings(action="error"):
+        assert len(bayescli.train(frame, "y").classify(frame, max_shift=0.3)) == len(frame)

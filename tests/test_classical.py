@@ -129,3 +129,11 @@ def test_about_a_tenth_of_new_rows_fall_below_a_tenth(options):
         )
         shares.append((np.where(scores.y == "a", scores.typicality_a, scores.typicality_b) < 0.1).mean())
     assert np.mean(shares) == pytest.approx(0.1, abs=0.04)
+
+
+def test_the_tests_of_a_sample_keep_the_files_class_shares(cli):
+    frame = blobs(100_000).iloc[:51_000]
+    frame.iloc[0, 0] = np.nan
+    data = write("t.csv", frame)
+    sampled, exact = (cli.fit(data, "--covariance", kind)["training"]["wilks_lambda"] for kind in ("auto", "shared"))
+    assert sampled == pytest.approx(exact, abs=0.005)

@@ -150,8 +150,7 @@ def test_a_plot_from_a_notebooks_shell():
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_key_or_a_value_that_comes_after_the_first_rows_is_named(cli):
+def test_a_key_that_comes_after_the_first_rows_is_named(cli):
     frame = blobs(12_000).assign(late=[None] * 11_999 + ["x"])
     lines = frame.to_json(orient="records", lines=True).replace(',"late":null', "")
     assert "'late' only after" in cli("train", write("t.jsonl", lines), "-q").err
-    cli.refuses("train", write("t.csv", frame), "-l", "y", naming=["line 12001", "'late'", "--categorical"])

@@ -123,3 +123,9 @@ def test_a_wrong_key_is_named(cli, path, value, naming):
 @pytest.mark.parametrize("content", ["", "[]", "{", "[" * 100_000], ids=range(4))
 def test_a_file_that_is_no_model(cli, content):
     cli.refuses("inspect", write("m.json", content), naming=["m.json", "not a model file"])
+
+
+def test_a_comment_in_version_1_is_no_slip_for_a_later_key():
+    document = read_json(TEXTBOOK) | {"version": 1}
+    document["classes"][0]["comments"] = "from the lecture"
+    assert bayescli.load(write("m.json", json.dumps(document))).classes == bayescli.load(TEXTBOOK).classes

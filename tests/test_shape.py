@@ -139,3 +139,17 @@ def test_a_tree_cuts_where_the_classes_change():
     component, owners = Tree(design).components(64)
     assert owners.tolist() == [0, 0, 1]
     np.testing.assert_array_equal(component, np.where(label, 2, x[:, 4] > 1))
+
+
+@pytest.mark.parametrize("readings", [5, 20])
+def test_runs_of_any_length_are_kept_whole(cli, readings):
+    errors = []
+    for seed in range(4):
+        subjects = blobs(43, 8, gap=0, seed=seed).sample(frac=1, random_state=seed)
+        frame = subjects.loc[subjects.index.repeat(readings)].reset_index(drop=True)
+        frame.iloc[:, :8] += 0.02 * np.random.default_rng(seed).standard_normal((len(frame), 8))
+        errors.append(cli.fit(data := write("t.csv", frame))["training"]["leave_one_out"]["error_rate"])
+    assert np.mean(errors) > 0.36
+    assert "run of rows" in words(cli("error-rate", cli.train(data), data, "--cv", "5").err)
+    textbook = cli.train(data, "--covariance", "full")
+    assert "--groups" in cli("error-rate", textbook, data, "--cv", "5").err

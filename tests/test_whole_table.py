@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
@@ -178,3 +179,38 @@ def test_a_random_small_study_gives_results_or_a_clear_error(seed):
         )
         assert model.inspect()["features"] == model.boundary()["features"]
         assert model.error_rate(frame, cv=2)["observed"]["rows"] > 0
+
+
+def test_a_column_may_start_empty(cli):
+    frame = blobs(3000, 100).assign(late=lambda f: f.v0.where(f.index > 2500) ** 2, aside=None)
+    frame.loc[2600, "aside"] = "checked"
+    features = cli.fit(write("t.csv", frame), "-l", "y", "--transform", "none", "--components", "1")["features"]
+    assert "late" in features and not any(name.startswith("aside") for name in features)
+
+
+def test_late_text_in_an_empty_column_is_only_warned_of(cli):
+    first, second = write("a.csv", blobs(100).assign(aside=None)), write("b.csv", blobs(100).assign(aside="checked"))
+    assert "b.csv, line 2, column 'aside'" in cli("train", first, second, "-l", "y", "-q").err
+
+
+def test_a_named_feature_must_have_numbers(cli):
+    data = write("t.csv", blobs(100).assign(void=None))
+    cli.refuses("train", data, "-l", "y", "--features", "void,v0", naming=["'void'", "--features"])
+
+
+@pytest.mark.parametrize("sample", ["20", "1000"])
+def test_true_is_one_level_in_every_format(cli, sample):
+    frame = blobs(300).assign(smoker=ROWS % 3 == 0)
+    pl.DataFrame(frame.to_dict("list")).write_parquet("b.parquet")
+    shouted = write("a.csv", frame.assign(smoker=frame.smoker.astype(str).str.upper()))
+    model = cli.fit(
+        shouted, "b.parquet", "-l", "y", "--categorical", "smoker", "--covariance", "full", "--sample", sample
+    )
+    assert model["features"] == ["v0", "v1", "smoker=TRUE"]
+    assert model["classes"][0]["mean"][2] == pytest.approx(1 / 3)
+
+
+def test_shuffled_row_numbers_are_found_in_a_long_table():
+    frame = blobs(150_000).assign(ticket=np.arange(150_000)).sample(frac=1, random_state=0)
+    with pytest.warns(bayescli.BayesWarning, match="'ticket'"):
+        assert bayescli.train(frame, "y", covariance="full").features == ("v0", "v1")

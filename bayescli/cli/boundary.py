@@ -59,8 +59,16 @@ def boundary(
         process.prepare_for_data()
     with Terminal(quiet=quiet) as terminal:
         context = flags.context([data] if data else [], terminal, rule.cost_matrix)
-        chosen = split_list(classes), split_list(axes), data, label, picture, shows_map
-        report = job.boundary(load_model(model), job.BoundaryOptions(rule.options(flags.encoding), *chosen), context)
+        options = job.BoundaryOptions(
+            rule=rule.options(flags.encoding),
+            classes=split_list(classes),
+            axes=split_list(axes),
+            data=data,
+            label=label,
+            plot=picture,
+            wants_view=shows_map,
+        )
+        report = job.boundary(load_model(model), options, context)
 
     if chosen_format != "table":
         from bayescli.render.data.boundary import boundary_document, boundary_rows

@@ -54,8 +54,9 @@ def classify(
     quiet: Quiet = False,
     rule: RuleFlags,
     max_missing: Annotated[
-        float, option(GATES, "From 1,000 rows up, fail if a column is missing in a greater share (0.5).", metavar="F")
-    ] = 0.5,
+        float | None,
+        option(GATES, "From 1,000 rows up, fail if a column is missing in a greater share (0.5).", metavar="F"),
+    ] = None,
     max_shift: Annotated[
         float | None, option(GATES, "Fail if a column has drifted by more standard deviations.", metavar="S")
     ] = None,
@@ -102,11 +103,18 @@ def classify(
     process.prepare_for_data()
     inputs = [model, *paths, rule.cost_matrix]
     check_files(inputs, output)
-    added, doubts = (
-        (details, explain, canonical),
-        (min_posterior, min_typicality, Gates(max_missing, max_shift, max_undecided)),
+    options = job.ClassifyOptions(
+        keep=job.parse_keep(keep),
+        details=details,
+        explain=explain,
+        canonical=canonical,
+        min_posterior=min_posterior,
+        min_typicality=min_typicality,
+        gates=Gates(max_missing, max_shift, max_undecided),
+        cv=parse_folds(cv),
+        label=label,
+        groups=groups,
     )
-    options = job.ClassifyOptions(job.parse_keep(keep), *added, *doubts, parse_folds(cv), label, groups)
     with Terminal(quiet=quiet) as terminal:
         loaded, context = load_model(model), flags.context(paths, terminal, rule.cost_matrix)
         sources = [point_table(point, loaded.schema.columns, context.reading)] if point else paths

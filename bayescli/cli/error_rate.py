@@ -61,8 +61,19 @@ def error_rate(
     paths, picture = data or [], PlotFile.asked(plot, title)
     check_files([model, *paths, rule.cost_matrix], output, plot)
     chosen_format = report_format(format, output)
-    shown = split_list(classes), positive, roc, calibration
-    options = job.ErrorOptions(rule.options(flags.encoding), cv, label, groups, *shown, max_error, max_risk, picture)
+    options = job.ErrorOptions(
+        rule=rule.options(flags.encoding),
+        label=label,
+        groups=groups,
+        classes=split_list(classes),
+        positive=positive,
+        cv=cv,
+        roc=roc,
+        calibration=calibration,
+        max_error=max_error,
+        max_risk=max_risk,
+        plot=picture,
+    )
     if paths:
         process.prepare_for_data()
     with Terminal(quiet=quiet) as terminal:

@@ -74,8 +74,21 @@ def train(
 
     process.prepare_for_data()
     check_files([*data, rule.cost_matrix], output)
-    steps = incomplete, transform, split_list(log), components, calibrate, select, sample, columns.groups
-    summariser = Summariser(columns.columns(), FitOptions.parse(covariance, pooling, shrinkage, mle, *steps))
+    fit = FitOptions.parse(
+        covariance,
+        pooling=pooling,
+        shrinkage=shrinkage,
+        mle=mle,
+        incomplete=incomplete,
+        transform=transform,
+        components=components,
+        calibrate=calibrate,
+        select=select,
+        sample=sample,
+        log=split_list(log),
+        groups=columns.groups,
+    )
+    summariser = Summariser(columns.columns(), fit)
     with Terminal(quiet=quiet) as terminal:
         context = flags.context(data, terminal, rule.cost_matrix)
         trained = job.train(data, summariser, rule.options(flags.encoding), context, cluster)

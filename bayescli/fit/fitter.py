@@ -140,7 +140,7 @@ class Fitter:
 
     def _searched(self, plain: Transformed, rule: Rule) -> Choice:
         options, data = self.options, plain.data
-        repeats = Repeats.named(data.rows) if options.blend else Repeats.found(data.rows)
+        repeats = Repeats.respected_by(options, data.rows)
         validation = Validation(data, repeats, self.mapper)
         if len(validation.scored) < 3:
             select = options.steps.select

@@ -30,6 +30,7 @@ class FitOptions:
     def parse(
         cls,
         covariance: Kind | None = None,
+        *,
         pooling: float | None = None,
         shrinkage: float | None = None,
         mle: bool = False,
@@ -80,7 +81,8 @@ class FitOptions:
     @property
     def needs_only_moments(self) -> bool:
         """Of complete rows, with no choice to make."""
-        return self.blend is not None and replace(self.steps, log=(), sample=None, incomplete="skip") == Steps()
+        steps = replace(self.steps, log=(), sample=None, groups=None, incomplete="skip")
+        return self.blend is not None and steps == Steps()
 
     def sample_size(self, columns: int) -> int:
         if self.needs_only_moments and self.steps.incomplete == "skip":

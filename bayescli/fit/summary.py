@@ -23,6 +23,7 @@ from bayescli.names import Key, Names, in_class_order
 MOST_TEXT_LEVELS = 50
 Ranges = Mapping[str, tuple[float, float]]
 MANY_LEVELS = "text with too many different values"
+NOT_EVERYWHERE = "not in every input"
 
 
 @dataclass(frozen=True)
@@ -109,12 +110,8 @@ class Summary:
         census, sample = self.census + other.census, self.sample + other.sample
         levels = Counter(column for column, _ in census.levels)
         reasons = {name: MANY_LEVELS for name in self.roles.text if levels[name] > MOST_TEXT_LEVELS}
-        reasons |= {
-            n: other.roles.left_out.get(n, "not in every input") for n in self.roles.text if n not in other.roles.text
-        }
-        reasons |= {
-            n: self.roles.left_out.get(n, "not in every input") for n in other.roles.text if n not in self.roles.text
-        }
+        for having, lacking in ((self.roles, other.roles), (other.roles, self.roles)):
+            reasons |= {n: lacking.left_out.get(n, NOT_EVERYWHERE) for n in having.text if n not in lacking.text}
         moments, ranges = None, dict[str, tuple[float, float]]()
         if self.stored_moments or other.stored_moments or not sample.is_whole:
             mine, theirs = (_without(summary.moments(options), reasons) for summary in (self, other))
@@ -162,6 +159,24 @@ class Summary:
             moments and replace(moments, classes=spelt(moments.classes)),
             self.ranges,
         )
+
+    def with_levels(self, column: str, names: Mapping[str, str]) -> Summary:
+        """With some levels of a column under other names, which are new to it."""
+
+        def spelt(of_column: str, level: Any) -> Any:
+            return names.get(level, level) if of_column == column else level
+
+        def respelt(rows: Dataset) -> Dataset:
+            categories = {c: tuple(spelt(c, level) for level in own) for c, own in rows.schema.categories.items()}
+            return replace(rows, schema=replace(rows.schema, categories=categories))
+
+        levels = Counter({(c, spelt(c, level)): count for (c, level), count in self.census.levels.items()})
+        moments = self.stored_moments
+        if moments:
+            features = tuple(f._replace(level=spelt(f.column, f.level)) for f in moments.features)
+            moments = replace(moments, features=features)
+        sample = replace(self.sample, parts=tuple((respelt(rows), keys) for rows, keys in self.sample.parts))
+        return replace(self, sample=sample, census=replace(self.census, levels=levels), stored_moments=moments)
 
     @cached_property
     def classes(self) -> Names:

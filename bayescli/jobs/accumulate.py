@@ -10,6 +10,7 @@ from bayescli.fit.summary import Roles, Summary
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
+from bayescli.names import Names
 
 
 def accumulate(
@@ -47,10 +48,20 @@ def _resized(summary: Summary, summariser: Summariser) -> Summary:
 
 
 def _spelt_like(part: Summary, whole: Summary) -> Summary:
-    """One format writes the label 1.0 where another writes 1."""
-    known = {name.removesuffix(".0"): name for name in whole.classes}
-    spellings = {name: known.get(name.removesuffix(".0"), name) for name in part.classes if name not in whole.classes}
-    return part.relabelled({name: spelt for name, spelt in spellings.items() if spelt not in part.classes})
+    for column, levels in part.schema.categories.items():
+        if spellings := _respellings(levels, whole.schema.categories.get(column, ())):
+            part = part.with_levels(column, spellings)
+    return part.relabelled(_respellings(part.classes, whole.classes))
+
+
+def _respellings(names: Names, known: Names) -> dict[str, str]:
+    """One format writes 1.0 where another writes 1, and True where another writes TRUE."""
+
+    def value(name: str) -> str:
+        return name.lower() if name.lower() in ("true", "false") else name.removesuffix(".0")
+
+    free = {value(name): name for name in known if name not in names}
+    return {name: free.pop(value(name)) for name in names if name not in known and value(name) in free}
 
 
 def _check_agreement(first: Roles, other: Roles, first_name: str, other_name: str) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescli.errors import GateError, OptionError
 from bayescli.jobs.data.model_reader import MissingCells
-from bayescli.jobs.data.thinning import EveryNthRow
+from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.jobs.run.listener import Listener
 from bayescli.measure.drift import NOTABLE_SHIFT, Shift, shifts
 from bayescli.model.dataset import Dataset
@@ -24,7 +24,7 @@ NAMED_SHIFTS = 5
 
 @dataclass(frozen=True)
 class Gates:
-    max_missing: float = 0.5
+    max_missing: float | None = None
     max_shift: float | None = None
     max_undecided: float | None = None
 
@@ -46,7 +46,7 @@ class BatchWatch:
     def __init__(self, model: Model) -> None:
         self._model, self._missing, self._undecided = model, MissingCells(), 0
         size = np.clip(WATCHED_CELLS // len(model.features), LEAST_WATCHED_ROWS, MOST_WATCHED_ROWS)
-        self._sample = EveryNthRow(int(size))
+        self._sample = ThinnedRows(int(size))
 
     def add(self, rows: Dataset, missing: MissingCells, predictions: Predictions) -> None:
         self._missing.add(missing)
@@ -58,19 +58,21 @@ class BatchWatch:
         self._check_drift(gates.max_shift, source, listener)
         self._check_undecided(gates.max_undecided, source, listener)
 
-    def _check_missing(self, most: float, source: str, listener: Listener) -> None:
-        missing, profile = self._missing, self._model.training and self._model.training.profile
-        # A column that training saw to be mostly empty is no news.
-        usual = profile.missing_shares if profile else {}
-        limits = {
-            name: max(most, (1 + usual[name]) / 2 if usual.get(name, 0) > most / 2 else 0) for name in missing.by_column
-        }
+    def _check_missing(self, most: float | None, source: str, listener: Listener) -> None:
+        missing = self._missing
+        limits = {name: self._default_limit(name) if most is None else most for name in missing.by_column}
         blank = Counter({name: n for name, n in missing.by_column.items() if n > limits[name] * missing.rows})
         if blank and missing.rows >= GATED_ROWS:
             fact = f"Too many cells are missing in the {missing.rows:,} rows of {source}: {missing.in_words(blank)}"
             raise GateError(fact, "Mend the input, or raise `max_missing`.")
         if missing.by_column:
             listener.warn(f"In {source}, rows were scored without their missing cells: {missing.in_words()}")
+
+    def _default_limit(self, column: str) -> float:
+        """A half, or more for a column that training saw to be often empty."""
+        profile = self._model.training and self._model.training.profile
+        usual = profile.missing_shares.get(column, 0) if profile else 0
+        return (1 + usual) / 2 if usual > 0.25 else 0.5
 
     def _check_drift(self, most: float | None, source: str, listener: Listener) -> None:
         found = shifts(self._model, self._sample.rows)

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from bayescli.jobs.data.sources import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BoundaryOptions:
     rule: RuleOptions
     classes: Names = ()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Literal, TypeVar
+from typing import Generic, Literal, TypeVar
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from bayescli.jobs.batch_checks import BatchWatch, Gates, check_shares
 from bayescli.jobs.data.model_reader import MissingCells, ModelReader
 from bayescli.jobs.data.sources import Source, name_of, table_of
 from bayescli.jobs.data.stream import Done, Task, stream
-from bayescli.jobs.data.thinning import EveryNthRow
+from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.jobs.run.context import Context
 from bayescli.jobs.run.listener import Listener
 from bayescli.measure.class_mix import ClassMix
@@ -37,7 +37,7 @@ Keep = Literal["all", "none", "others"] | Names
 MOST_CELLS_FOR_PRIORS = 8_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ClassifyOptions:
     keep: Keep = "others"
     details: bool = False
@@ -80,7 +80,7 @@ def with_rule(model: Model, rule: RuleOptions, sources: Sequence[Source], contex
     ):
         raise OptionError("Estimating the priors reads the input twice, which a pipe does not allow.", "Name a file.")
     model, quiet = model.with_rule(replace(rule, priors=None)), replace(context, listener=Listener())
-    sample = EveryNthRow(min(500_000, MOST_CELLS_FOR_PRIORS // (len(model.features) + len(model.classes))))
+    sample = ThinnedRows(min(500_000, MOST_CELLS_FOR_PRIORS // (len(model.features) + len(model.classes))))
     readers = (ModelReader(model, table_of(source, model.schema.columns, quiet), "score") for source in sources)
     for done in stream((Task(r.table, r.request(), lambda block, _, r=r: r.read(block)[0]) for r in readers), quiet):  # type: ignore[misc]
         sample.add(done.result)
@@ -123,30 +123,30 @@ class Scoring:
         overall, own, waiting = BatchWatch(self.model), BatchWatch(self.model), len(sources)
         watches_all = together and len(sources) > 1
         for done in blocks(sources, finish, context, together):
-            *seen, result = done.result
+            scored = done.result
             for watch in (own, overall) if watches_all else (own,):
-                watch.add(*seen)  # type: ignore[arg-type]
+                watch.add(scored.rows, scored.missing, scored.predictions)
             if done.last:
                 own.check(self.options.gates, done.table.name, context.listener)
                 own, waiting = BatchWatch(self.model), waiting - 1
                 if watches_all and not waiting:
                     overall.check(self.options.gates, "the input", Listener())
-            yield Done(done.table, done.block, result, done.last)
+            yield Done(done.table, done.block, scored.output, done.last)
 
     def _streamed(
         self, sources: Sequence[Source], finish: Callable[[Table, Scored], R], context: Context, together: bool
-    ) -> Iterator[Done[tuple[Dataset, MissingCells, Predictions, R]]]:
-        def work(plan: _Plan, block: Block, _: bool) -> tuple[Dataset, MissingCells, Predictions, R]:
+    ) -> Iterator[Done[_ScoredBlock[R]]]:
+        def work(plan: _Plan, block: Block, _: bool) -> _ScoredBlock[R]:
             rows, missing = plan.reader.read(block)
             predictions = self.predictor.predict(rows)
-            return rows, missing, predictions, finish(plan.reader.table, plan.scored(block, predictions))
+            return _ScoredBlock(rows, missing, predictions, finish(plan.reader.table, plan.scored(block, predictions)))
 
         tasks = (plan.task(partial(work, plan)) for plan in self._plans(sources, context, together))
         return stream(tasks, context, names_every_skipped_line=True)
 
     def _held_out(
         self, sources: Sequence[Source], finish: Callable[[Table, Scored], R], context: Context, together: bool
-    ) -> Iterator[Done[tuple[Dataset, MissingCells, Predictions, R]]]:
+    ) -> Iterator[Done[_ScoredBlock[R]]]:
         """A row that training would skip is scored by the whole model."""
         from bayescli.jobs.held_out import held_out
 
@@ -163,7 +163,7 @@ class Scoring:
         for done, own in zip(read, np.split(log_f, np.cumsum([len(rows) for rows in blocks])), strict=False):
             plan, rows, missing = done.result
             predictions = self.predictor.predict(rows := rows.aligned(self.model.schema), own)
-            result = rows, missing, predictions, finish(done.table, plan.scored(done.block, predictions))
+            result = _ScoredBlock(rows, missing, predictions, finish(done.table, plan.scored(done.block, predictions)))
             yield Done(done.table, done.block, result, done.last)
 
     def _plans(self, sources: Iterable[Source], context: Context, together: bool) -> Iterator[_Plan]:
@@ -189,6 +189,14 @@ class Scoring:
         return [
             j for j in range(len(reader.table.columns)) if keep == "all" or (keep == "others" and j not in features)
         ]
+
+
+@dataclass(frozen=True, eq=False)
+class _ScoredBlock(Generic[R]):
+    rows: Dataset
+    missing: MissingCells
+    predictions: Predictions
+    output: R
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from bayescli.jobs.data.sources import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ErrorOptions:
     rule: RuleOptions
     cv: str | int | None = None

@@ -12,7 +12,7 @@ from bayescli.arrays import Array, Mask
 from bayescli.errors import DataError
 from bayescli.fit.options import FitOptions
 from bayescli.jobs.data.reader import labelled
-from bayescli.jobs.data.training_rows import skipped_in_words, warn_of_unlabelled
+from bayescli.jobs.data.training_rows import skipped_in_words, warn_of_repeats, warn_of_unlabelled
 from bayescli.jobs.run.context import Context
 from bayescli.measure.cross_validation import CrossValidation, Folds
 from bayescli.model.dataset import Dataset
@@ -31,7 +31,8 @@ def held_out(model: Model, blocks: Sequence[Dataset], folds: Folds, source: str,
     rows = Dataset.joined(blocks)
     used, unlabelled = labelled(rows)
     warn_of_unlabelled(unlabelled, context.listener)
-    if FitOptions.of_model(model).steps.incomplete == "skip" and (skipped := used & rows.holes.any(axis=1)).any():
+    options = FitOptions.of_model(model)
+    if options.steps.incomplete == "skip" and (skipped := used & rows.holes.any(axis=1)).any():
         by_class = zip(rows.classes, np.bincount(rows.label[skipped]).tolist(), strict=False)
         holes = zip(rows.schema.columns, rows.holes[used].sum(axis=0).tolist(), strict=True)
         words = skipped_in_words(+Counter(dict(by_class)), +Counter(dict(holes)))
@@ -41,4 +42,5 @@ def held_out(model: Model, blocks: Sequence[Dataset], folds: Folds, source: str,
         raise DataError(f"There is no labelled row to learn from in {source}.")
     context.listener.progress("Cross-validating")
     validation, rows = CrossValidation(model, context.workers.map, context.listener.notify), rows.take(used)
+    warn_of_repeats(rows, options, context.listener)
     return HeldOutRows(rows, used, *validation.log_likelihoods(rows, folds))

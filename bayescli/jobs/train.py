@@ -12,7 +12,6 @@ from bayescli.errors import DataError
 from bayescli.fit.fitter import Fit, Fitter
 from bayescli.fit.moments import Moments
 from bayescli.fit.options import WIDE, FitOptions
-from bayescli.fit.search.folds import Repeats
 from bayescli.fit.summary import Summary
 from bayescli.jobs.accumulate import accumulate
 from bayescli.jobs.columns import screening
@@ -21,10 +20,9 @@ from bayescli.jobs.columns.wild_cells import warn_of_wild_cells
 from bayescli.jobs.data import slips
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
-from bayescli.jobs.data.training_rows import check_labelled_rows, training_set
+from bayescli.jobs.data.training_rows import check_labelled_rows, training_set, warn_of_repeats
 from bayescli.jobs.run.context import Context
 from bayescli.jobs.run.listener import Listener
-from bayescli.model.dataset import Dataset
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
@@ -50,7 +48,7 @@ def train(
     shares = Rule(data.counts / data.counts.sum())
     fit = Fitter(options, context.workers.map, listener.progress).fit(data, rule.applied_to(shares, data.rows.classes))
     warn_of_wild_cells(summary, listener)
-    _warn_of_repeats(data.rows, options, listener)
+    warn_of_repeats(data.rows, options, listener)
 
     text_columns = tuple(name for name in roles.text if name in fit.model.schema.categories)
     training = replace(
@@ -88,15 +86,11 @@ def _with_tests(fit: Fit, options: FitOptions) -> Training:
     if source.exact:
         moments = source.exact.aligned(model.classes, features)
     else:
-        design = replace(source.design, weight=source.data.rows.weight)
+        design = source.design
+        if not source.data.is_whole:  # at the file's class shares, but no more rows than there are in the sample
+            design = replace(design, weight=design.weights * source.data.rows.weights.sum() / design.weights.sum())
         design = design if features == design.features else design.keeping(positions(features, design.features))
         design = design if source.points.known is None else design.take(~any_in_row(np.isnan(design.x)))
         is_too_wide = len(features) > max(len(design.x), WIDE)
         moments = Moments.of(design, "diagonal" if is_too_wide else options.form(len(model.classes), len(features)))
     return with_statistics(model.training, moments, tested, len(model.features))
-
-
-def _warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> None:
-    if options.blend and rows.group is None and Repeats.found(rows).are_common:
-        fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
-        listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")

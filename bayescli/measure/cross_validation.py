@@ -16,7 +16,7 @@ from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Design, Moments
 from bayescli.fit.options import FitOptions, blend_of
 from bayescli.fit.recipe import among_all_classes
-from bayescli.fit.search.folds import Repeats
+from bayescli.fit.search.folds import FOLDS_IN_WORDS, Repeats
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
@@ -55,7 +55,7 @@ class CrossValidation:
         if not sizes.all():
             name = rows.classes[sizes.argmin()]
             raise DataError(f"The data have no usable row of the class '{name}', so the model cannot be fitted again.")
-        repeats = Repeats.named(rows) if options.blend else Repeats.found(rows)
+        repeats = Repeats.respected_by(options, rows)
         if folds == "loo":
             obstacle = self._obstacle_to_leaving_out(rows, repeats)
             if obstacle is None:
@@ -69,6 +69,8 @@ class CrossValidation:
             raise DataError(
                 f"The rows form {counted(groups, 'group')}, too few to fill {folds} folds.", "Use fewer folds."
             )
+        if repeats.kind in ("copies", "runs") and repeats.are_common:
+            self.notify(Notice(FOLDS_IN_WORDS[repeats.kind]))
         fold = repeats.folds(rows.label, folds)
         if options.needs_only_moments and not rows.holes.any():
             return self._with_choices_held(rows, fold), f"{folds}-fold"
@@ -114,9 +116,9 @@ class CrossValidation:
         whole = None if blend.factored else Moments.of(design, blend.form)
 
         def scored(held: Indices) -> Array:
-            rest = (whole and whole.minus(design.take(held))) or Moments.of(
-                design.take(fold != fold[held[0]]), blend.form
-            )
+            rest = whole.minus(design.take(held)) if whole else None
+            if rest is None:
+                rest = Moments.of(design.take(fold != fold[held[0]]), blend.form)
             present = np.flatnonzero(rest.rows)
             rest = rest.among(present, tuple(rest.classes[k] for k in present))
             varying = _at_least_one(np.flatnonzero(~rest.constant))

@@ -5,13 +5,13 @@ from __future__ import annotations
 import difflib
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import is_dataclass
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, ValidationInfo, model_validator
 from pydantic_core import ErrorDetails, to_json
 
 from bayescli.arrays import Array
@@ -63,9 +63,10 @@ class Document(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _check_spelling(cls, given: Any) -> Any:
+    def _check_spelling(cls, given: Any, info: ValidationInfo) -> Any:
+        known = cls.model_fields.keys() - (info.context or ())
         for key in given.keys() - cls.model_fields if isinstance(given, dict) else ():
-            if meant := difflib.get_close_matches(key.lower(), cls.model_fields, 1, 0.75):
+            if meant := difflib.get_close_matches(key.lower(), known, 1, 0.75):
                 raise KeyFault(key, f"is unknown; write '{meant[0]}'")
         return given
 
@@ -100,9 +101,10 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def checked(root: dict[str, Any], kind: type[D]) -> D:
+def checked(root: dict[str, Any], kind: type[D], later_keys: Collection[str] = ()) -> D:
+    """A key of a later version than the file's cannot have been meant."""
     try:
-        return kind.model_validate(root)
+        return kind.model_validate(root, context=later_keys)
     except ValidationError as error:
         # A value with several allowed forms fails each of them. The one that it went furthest in is the one meant.
         fault = max(error.errors(include_input=False), key=lambda found: _key_of(root, found)[1])

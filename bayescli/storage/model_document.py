@@ -9,6 +9,8 @@ from bayescli.storage.json_file import Document, Matrix, Vector
 
 Positive = Annotated[StrictFloat, Field(gt=0)]
 
+KEYS_OF_VERSION_2 = ("components", "transforms", "missing_flags", "calibration")
+
 
 class Factors(Document):
     """The covariance diag(diagonal) + F′F, where F has a row for each factor."""

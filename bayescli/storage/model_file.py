@@ -20,7 +20,7 @@ from bayescli.names import Names, tidy
 from bayescli.storage import json_file
 from bayescli.storage.density_keys import densities_in
 from bayescli.storage.json_file import KeyFault, array, distinct, without_nones
-from bayescli.storage.model_document import ModelDocument
+from bayescli.storage.model_document import KEYS_OF_VERSION_2, ModelDocument
 from bayescli.streams import Input
 
 FORMAT = "bayescli-model"
@@ -89,7 +89,8 @@ def load_model(path: str) -> Model:
 def parse_model(content: bytes, source: str) -> Model:
     with json_file.loaded(content, source, FORMAT, VERSION) as root:
         try:
-            return _model(json_file.checked(root, ModelDocument))
+            later_keys = KEYS_OF_VERSION_2 if root.get("version") == 1 else ()
+            return _model(json_file.checked(root, ModelDocument, later_keys))
         except LimitError as error:
             raise LimitError(f"{source}: {error.fact}") from None
 

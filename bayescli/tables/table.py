@@ -18,6 +18,7 @@ from bayescli.tables.spelling import Spelling
 
 Locate = Callable[[int], str]  # from a row of a block to its position in the source, in words
 HEAD_ROWS, HEAD_CELLS, LEAST_HEAD_ROWS = 10_000, 200_000, 30
+LONG_HEAD_CELLS = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -116,8 +117,9 @@ class Table(ABC):
     def place(self, locate: Locate, row: int, column: int | None = None) -> Place:
         return Place(self.name, locate(row), None if column is None else self.titles[column])
 
-    def head(self, columns: Sequence[int]) -> Head:
-        most_rows = min(HEAD_ROWS, max(LEAST_HEAD_ROWS, HEAD_CELLS // len(self.columns)))
+    def head(self, columns: Sequence[int], long: bool = False) -> Head:
+        most_rows = LONG_HEAD_CELLS // len(self.columns) if long else min(HEAD_ROWS, HEAD_CELLS // len(self.columns))
+        most_rows = max(most_rows, LEAST_HEAD_ROWS)
         frame, locate = self._first_rows(columns, most_rows)
         rows = np.arange(min(frame.rows, most_rows))
 

@@ -7,13 +7,19 @@ from typing import Literal
 
 import numpy as np
 
-from bayescli.arrays import Indices, distinct_rows, members
+from bayescli.arrays import Array, Indices, Mask, distinct_rows, members
+from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import SEED
 from bayescli.model.dataset import MISSING, Dataset
 
 PROBES = 120
 NEIGHBOURHOOD = 5  # rows of the same class, either way
 CHANCE_OF_A_COPY = 1e-3  # below which a copy is no accident
+FOLDS_IN_WORDS = {
+    "groups": "The rows of each group stayed in one fold.",
+    "copies": "Some rows are copies of others, so each stayed in one fold with its copies.",
+    "runs": "Neighbouring rows repeat one another, so each fold is a run of rows.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,7 @@ class Repeats:
 
     kind: Literal["groups", "copies", "runs"] | None = None
     groups: Indices | None = None
+    jumps: Array | None = None  # of runs: each row's squared distance from the previous row of its class
 
     @classmethod
     def named(cls, rows: Dataset) -> Repeats:
@@ -35,9 +42,14 @@ class Repeats:
         if rows.group is not None:
             return cls.named(rows)
         copies = _copies(rows)
-        if _neighbours_repeat(rows):
-            return cls("runs", copies)
+        if (jumps := _jumps_of_runs(rows)) is not None:
+            return cls("runs", copies, jumps)
         return cls() if copies is None else cls("copies", copies)
+
+    @classmethod
+    def respected_by(cls, options: FitOptions, rows: Dataset) -> Repeats:
+        """A textbook estimate keeps the textbook's folds, unless the user names the groups."""
+        return cls.named(rows) if options.blend else cls.found(rows)
 
     @property
     def are_common(self) -> bool:
@@ -46,12 +58,20 @@ class Repeats:
 
     def folds(self, label: Indices, count: int) -> Indices:
         """Each row's fold. Every fold gets about its share of every class."""
-        if self.kind == "runs":
+        if self.jumps is not None:
             fold = np.empty(len(label), int)
             for own in members(label, label.max() + 1):
-                fold[own] = np.arange(len(own)) * count // max(len(own), 1)
+                fold[own] = _cut_at_jumps(self.jumps[own], count)
             return fold if self.groups is None else fold[np.unique(self.groups, return_index=True)[1]][self.groups]
         return _stratified(label, count) if self.groups is None else _grouped(label, count, self.groups)
+
+
+def _cut_at_jumps(jumps: Array, count: int) -> Indices:
+    """Folds of consecutive rows. Each cut moves to the widest jump near it, so as to fall between two subjects."""
+    cuts, reach = np.arange(1, count) * len(jumps) // count, (len(jumps) // count - 1) // 2
+    if reach > 0:
+        cuts = np.array([cut - reach + jumps[cut - reach : cut + reach + 1].argmax() for cut in cuts])
+    return cuts.searchsorted(np.arange(len(jumps)), "right")
 
 
 def _stratified(label: Indices, count: int) -> Indices:
@@ -96,20 +116,33 @@ def _copies(rows: Dataset) -> Indices | None:
     return np.unique(np.where(is_copy, first[kind], np.arange(len(rows))), return_inverse=True)[1]
 
 
-def _neighbours_repeat(rows: Dataset) -> bool:
-    """Whether over 70% of rows, beyond chance, have the nearest row of their class within a few rows of it."""
+def _jumps_of_runs(rows: Dataset) -> Array | None:
+    """None unless over 70% of rows, beyond chance, have the nearest row of their class among their neighbours."""
     if rows.values.shape[1] < 2:
-        return False
+        return None
     values = rows.values[:, :: rows.values.shape[1] // 200 + 1]
     x = np.nan_to_num(values - np.nan_to_num(np.fmin.reduce(values)))
     x -= x.mean(axis=0)
     x = (x / np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)).astype(np.float32)
+    jumps = np.zeros(len(rows))
     near = by_chance = probed = 0.0
     for own in members(rows.label, len(rows.classes)):
+        points = x[own]
+        jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1)
         if len(own) > 3 * NEIGHBOURHOOD:
-            points, probes = x[own], np.arange(0, len(own), len(rows) // PROBES + 1)
+            probes = np.arange(0, len(own), len(rows) // PROBES + 1)
             closeness = points[probes] @ points.T - np.einsum("nd,nd->n", points, points) / 2
             closeness[np.arange(len(probes)), probes] = -np.inf
-            near += np.count_nonzero(abs(closeness.argmax(axis=1) - probes) <= NEIGHBOURHOOD)
-            by_chance, probed = by_chance + len(probes) * 2 * NEIGHBOURHOOD / len(own), probed + len(probes)
-    return probed >= 20 and near - by_chance > 0.7 * (probed - by_chance)
+            nearest = closeness.argmax(axis=1)
+            first, last = _neighbours(probes, jumps[own] > points.var(axis=0).sum() / 2)
+            near += np.count_nonzero((first <= nearest) & (nearest <= last))
+            by_chance, probed = by_chance + (last - first).sum() / len(own), probed + len(probes)
+    beyond_chance = probed - by_chance
+    return jumps if beyond_chance >= 15 and near - by_chance > 0.7 * beyond_chance else None
+
+
+def _neighbours(probes: Indices, starts_a_run: Mask) -> tuple[Indices, Indices]:
+    """The first and last neighbour of each probe: the rows of its run, and a few either way."""
+    run = np.cumsum(starts_a_run)
+    first, last = run.searchsorted(run[probes]), run.searchsorted(run[probes], "right") - 1
+    return np.minimum(first, probes - NEIGHBOURHOOD), np.maximum(last, probes + NEIGHBOURHOOD)

@@ -114,7 +114,8 @@ class Search:
                 probes[recipe] = self._walk(recipe, self._probed_pooling(recipe), stays=True)
             return min(map(_score, probes[recipe]), default=np.inf)
 
-        i = min(0, min(2, len(counts) - 1), key=lambda i: score(counts[i]))  # many may pay where a few do not
+        first, third = 0, min(2, len(counts) - 1)  # many may pay where a few do not
+        i = first if score(counts[first]) <= score(counts[third]) else third
         if score(counts[i]) < PROMISING * _score(leader):
             _descend(lambda i: score(counts[i]), i, len(counts), least_gain=0.02)
         if min(score(recipe.components) for recipe in list(probes)) > CLEAR_WIN * _score(leader):

@@ -42,7 +42,8 @@ class Transformed:
     def learner(self) -> Learner:
         """From all the rows."""
         blend = None if self.options.steps.select else self.options.blend
-        return Learner(complete(self.design, blend, *((1e-8, 2000) if blend else (0.02, 30))), self.exact)
+        tolerance, steps = (1e-8, 2000) if blend else (0.02, 30)  # a named estimate must be the exact one
+        return Learner(complete(self.design, blend, tolerance, steps), self.exact)
 
     @cached_property
     def filled(self) -> Array:
@@ -55,7 +56,8 @@ class Transformed:
             design, present = with_present_classes(self.design.take(~split.held))
             blend = None if self.options.steps.select else self.options.blend
             start = None if self.points.known is None or blend else self.filled[~split.held]
-            rows = complete(design, blend, *((1e-3, 50) if blend else (0.05, 3)), start)
+            tolerance, steps = (1e-3, 50) if blend else (0.05, 3)
+            rows = complete(design, blend, tolerance, steps, start)
             self._folds[split.number] = Fold(self, Learner(rows, self._exact_without(split)), present, split.scored)
         return self._folds[split.number]
 

@@ -9,6 +9,7 @@ from bayescli.jobs.columns import identifiers
 from bayescli.jobs.columns.label_guess import guess_label
 from bayescli.jobs.columns.options import ColumnOptions
 from bayescli.jobs.columns.reasons import Reason
+from bayescli.jobs.columns.screening import warn_of_row_numbers
 from bayescli.jobs.columns.survey import Column, survey
 from bayescli.jobs.data.stray_rows import check_row_names
 from bayescli.jobs.run.listener import Listener
@@ -55,7 +56,7 @@ def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener
         numeric, text = (
             [c.position for c in candidates if c.is_text == t and c.position not in reasons] for t in (0, 1)
         )
-        _warn_of_row_numbers(candidates, reasons, listener)
+        _warn_of_counters(candidates, reasons, listener)
     if not_numeric := [table.titles[j] for j in logged if j not in numeric]:
         raise OptionError(f"{listed(not_numeric)} is not a numeric feature, so it has no logarithm.", "Check `log`.")
 
@@ -124,10 +125,9 @@ def _objection_to_text(column: Column) -> str | None:
     return MANY_LEVELS if len(column.levels.names) > MOST_TEXT_LEVELS else None
 
 
-def _warn_of_row_numbers(columns: list[Column], reasons: dict[int, str], listener: Listener) -> None:
+def _warn_of_counters(columns: list[Column], reasons: dict[int, str], listener: Listener) -> None:
     if left_out := [c.title for c in columns if reasons.get(c.position) == Reason.ROW_NUMBERS]:
-        fact = f"Left out {listed(left_out)}: the values seem to number the rows, which can give the label away."
-        listener.warn(fact, "If they are measurements, name the columns to use with `features`.")
+        warn_of_row_numbers(left_out, listener)
     for column in columns if 1 < len(columns) < 100 and 8 <= len(columns[0].values) < identifiers.LEAST_ROWS else ():
         if column.position not in reasons and (column.values == range(1, len(column.values) + 1)).all():
             fact = f"The feature '{column.title}' counts the rows. If it is an identifier, it gives the label away."

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.arrays import Array, Mask, members, quotient, sums_by
+from bayescli.errors import DataError
 from bayescli.fit.steps.incomplete import telling_holes
 from bayescli.fit.summary import Summary
 from bayescli.jobs.columns.identifiers import LEAST_ROWS, are_whole
@@ -23,6 +24,8 @@ def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
     lowest, highest = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
     unknown = (roles.numeric[j] for j in np.flatnonzero(np.isnan(lowest)))
     reasons = {name: Reason.NEARLY_EMPTY if name in summary.ranges else Reason.EMPTY for name in unknown}
+    if reasons and roles.features_named:
+        raise DataError(f"The feature {listed(reasons)} has no numbers to learn from.", "Take it out of `features`.")
     constant = {roles.numeric[j] for j in np.flatnonzero(lowest == highest) if not roles.features_named}
     if constant and moments and moments.total_rows and not summary.sample.is_whole:
         constant &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}
@@ -38,17 +41,25 @@ def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
     return reasons
 
 
+def warn_of_row_numbers(columns: list[str], listener: Listener) -> None:
+    fact = f"Left out {listed(columns)}: the values seem to number the rows, which can give the label away."
+    listener.warn(fact, "If they are measurements, name the columns to use with `features`.")
+
+
 def shuffled_row_numbers(summary: Summary, listener: Listener) -> dict[str, str]:
     """The first rows of a long file show too little of the range to tell that it is filled."""
     values, total, reasons = summary.rows.values, summary.census.rows.total(), {}
     would_repeat = len(values) ** 2 > 40 * total  # if the numbers were drawn at random from such a range
-    for j in np.flatnonzero(are_whole(values)) if would_repeat and total > 1000 else ():
-        if 0.9 * total <= np.ptp(values[:, j]) < 2 * total and np.diff(np.sort(values[:, j])).all():
-            reasons[summary.roles.numeric[j]] = Reason.ROW_NUMBERS
+    for j in np.flatnonzero(are_whole(values)) if total > 1000 else ():
+        name = summary.roles.numeric[j]
+        low, high = summary.ranges.get(name) or (values[:, j].min(), values[:, j].max())
+        one_for_each_row = high - low + 1 == total + summary.census.unlabelled
+        fills_its_range = one_for_each_row or (would_repeat and 0.9 * total <= high - low < 2 * total)
+        if fills_its_range and np.diff(np.sort(values[:, j])).all():
+            reasons[name] = Reason.ROW_NUMBERS
     if len(reasons) in (0, len(summary.roles.columns)) or summary.roles.features_named:
         return {}
-    fact = f"Left out {listed(reasons)}: the values seem to number the rows, which can give the label away."
-    listener.warn(fact, "If they are measurements, name the columns to use with `features`.")
+    warn_of_row_numbers(list(reasons), listener)
     return reasons
 
 

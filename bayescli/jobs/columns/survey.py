@@ -43,9 +43,17 @@ class Column:
 
 
 def survey(table: Table, positions: Sequence[int]) -> list[Column]:
+    """A column that starts empty is followed further."""
+    columns = {column.position: column for column in _columns(table, positions)}
+    empty = [j for j, column in columns.items() if column.is_empty]
+    columns |= {column.position: column for column in _columns(table, empty, long=True) if not column.is_empty}
+    return list(columns.values())
+
+
+def _columns(table: Table, positions: Sequence[int], long: bool = False) -> list[Column]:
     if not positions:
         return []
-    head = table.head(positions)
+    head = table.head(positions, long)
     kinds = zip(head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist(), strict=True)
     return [
         Column(table, head, j, values, *kind) for j, values, kind in zip(positions, head.values.T, kinds, strict=True)

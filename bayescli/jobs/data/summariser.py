@@ -9,7 +9,8 @@ from itertools import chain, groupby
 
 from bayescli.errors import DataError, Place
 from bayescli.fit.options import FitOptions
-from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, Roles, Summary
+from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, NOT_EVERYWHERE, Roles, Summary
+from bayescli.jobs.columns.idle import IdleColumns, idle_columns
 from bayescli.jobs.columns.options import ColumnOptions, narrowed
 from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.roles import choose_roles
@@ -20,7 +21,7 @@ from bayescli.jobs.data.stray_rows import check_first_row
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.run.context import Context
 from bayescli.model.dataset import Dataset
-from bayescli.names import listed, shortened
+from bayescli.names import listed
 from bayescli.tables.frame import Coded
 from bayescli.tables.table import Block, Table
 
@@ -67,7 +68,7 @@ class Summariser:
 
     def _of_tables(self, tables: Iterable[Table], roles: Roles, context: Context) -> Iterator[Summary]:
         so_far: Summary | None = None
-        constants: dict[str, str] = {}
+        idle = IdleColumns(roles, context.listener)
         for done in stream((self._task(table, roles, context) for table in tables), context):
             summary, rows = done.result
             if so_far is None:
@@ -77,7 +78,7 @@ class Summariser:
             sample = summary.sample.numbered_from(so_far.census.rows.total() if so_far else 0)
             summary = replace(summary, sample=sample, first_seen=first_seen)
             so_far = so_far.merged(summary, self.fit) if so_far else summary
-            _check_idle_columns(done.table, done.block, roles, constants)
+            idle.check(done.table, done.block)
             if done.last:
                 yield so_far
                 so_far = None
@@ -87,7 +88,7 @@ class Summariser:
             roles = _roles_in(table, roles, context)
             others = (table.find([name])[0] if name else None for name in (roles.label, roles.weights, roles.groups))
             reader = RowReader(table, roles.numeric, (*roles.categorical, *roles.text), roles.logged, *others)
-            request = reader.request(watched=list(_idle_columns(table, roles).values()))
+            request = reader.request(watched=list(idle_columns(table, roles).values()))
         except BaseException:
             table.close()
             raise
@@ -112,7 +113,7 @@ def _first_place(done: Done[tuple[Summary, Dataset]], rows: Dataset, k: int) -> 
 
 def _roles_in(table: Table, roles: Roles, context: Context) -> Roles:
     """A later table may lack a text column, and have others. It should not have numbers where the first had text."""
-    roles = roles.without({name: "not in every input" for name in roles.text if not table.index.matches(name)})
+    roles = roles.without({name: NOT_EVERYWHERE for name in roles.text if not table.index.matches(name)})
     known = (roles.label, roles.weights, roles.groups, *roles.columns, *roles.left_out)
     found = {j for name in known if name for j in table.index.matches(name)}
     if extra := [name for j, name in enumerate(table.columns) if name and j not in found]:
@@ -125,25 +126,3 @@ def _roles_in(table: Table, roles: Roles, context: Context) -> Roles:
         fact = f"{listed(numbers)} holds numbers in {table.name}, but text in the first input, so it is taken as text."
         context.listener.warn(fact, "If some word there means missing, list it in `na_values`.")
     return roles
-
-
-def _idle_columns(table: Table, roles: Roles) -> dict[str, int]:
-    """Those that were left out because their first rows were empty or constant."""
-    idle = (name for name, reason in roles.left_out.items() if reason in (Reason.EMPTY, Reason.CONSTANT))
-    return {name: found[0] for name in idle if len(found := table.index.matches(name)) == 1}
-
-
-def _check_idle_columns(table: Table, block: Block, roles: Roles, constants: dict[str, str]) -> None:
-    """They must not turn out to vary. `constants` keeps the first value of each."""
-    for name, j in _idle_columns(table, roles).items():
-        cells = table.spelling.levels(block.texts[j])
-        if cells.names and roles.left_out[name] == Reason.CONSTANT:
-            constants.setdefault(name, cells.names[cells.codes[cells.first_row(range(len(cells.names)))]])
-        if news := [code for code, value in enumerate(cells.names) if value != constants.get(name)]:
-            row = cells.first_row(news)
-            raise DataError(
-                f"The column was left out as its first rows are {roles.left_out[name]}, but here it has "
-                f"'{shortened(cells.names[cells.codes[row]])}'.",
-                "To use it, name it in `features` or, if it is text, in `categorical`. Otherwise name it in `ignore`.",
-                place=table.place(block.locate, row, j),
-            )

@@ -6,23 +6,22 @@ from dataclasses import replace
 
 import numpy as np
 
+from bayescli.fit.sample import keys_of
 from bayescli.model.dataset import Dataset
 
-FACTOR = 7  # few files repeat with this period
 
-
-class EveryNthRow:
-    """Keeps all rows up to a number, and then ever fewer of them."""
+class ThinnedRows:
+    """Keeps all rows up to a number, and then ever fewer of them, with no period that the file could share."""
 
     def __init__(self, most_rows: int) -> None:
-        self._most_rows, self._seen, self._stride, self._parts = most_rows, 0, 1, list[Dataset]()
+        self._most_rows, self._seen, self._share, self._parts = most_rows, 0, 1.0, list[Dataset]()
 
     def add(self, rows: Dataset) -> None:
         first, self._seen = self._seen, self._seen + len(rows)
-        while self._seen > self._most_rows * self._stride:
-            self._stride *= FACTOR
-            self._parts = [part.take(part.number % self._stride == 0) for part in self._parts]
-        kept = np.arange(-first % self._stride, len(rows), self._stride)
+        while self._seen * self._share > self._most_rows:
+            self._share /= 4
+            self._parts = [part.take(keys_of(part.number) <= self._share) for part in self._parts]
+        kept = np.flatnonzero(keys_of(np.arange(first, self._seen)) <= self._share)
         self._parts = [part for part in self._parts if len(part)] + [replace(rows.take(kept), number=first + kept)]
 
     @property

@@ -11,10 +11,12 @@ from bayescli.arrays import any_in_row, quotient, sums_by
 from bayescli.errors import DataError
 from bayescli.fit.moments import Moments
 from bayescli.fit.options import FitOptions
+from bayescli.fit.search.folds import Repeats
 from bayescli.fit.summary import Summary, in_moments
 from bayescli.fit.training_set import TrainingSet
 from bayescli.jobs.run.listener import Listener
 from bayescli.model.covariance import variances_of
+from bayescli.model.dataset import Dataset
 from bayescli.names import counted, itemised, listed
 
 NOTABLE_MOVE = 0.1  # of a prior, relatively
@@ -56,10 +58,9 @@ def training_set(summary: Summary, options: FitOptions, source: str, listener: L
         own_holes = +Counter(dict(zip(summary.schema.columns, own, strict=True)))
         raise DataError(f"Every row of the class '{summary.classes[k]}' is incomplete: {itemised(own_holes)}.", remedy)
     if skipped:
-        listener.warn(
-            skipped_in_words(skipped, holes) + _moved_priors(summary, everything, data),
-            "Use them with `incomplete=use`.",
-        )
+        fact = skipped_in_words(skipped, holes) + _moved_priors(summary, everything, data)
+        was_asked = options.steps.incomplete == "skip"
+        listener.warn(fact, "Use them with `incomplete=use`." if was_asked else "To use them, run accumulate again.")
     warn_of_unlabelled(summary.census.unlabelled, listener)
     if data.is_whole or options.needs_only_moments:
         return data
@@ -95,6 +96,12 @@ def skipped_in_words(by_class: Counter[str], holes: Counter[str]) -> str:
 def warn_of_unlabelled(rows: int, listener: Listener) -> None:
     if rows:
         listener.warn(f"Skipped {counted(rows, 'row')} with no label or no weight.", FILL_DOWN if rows > 1 else "")
+
+
+def warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> None:
+    if options.blend and rows.group is None and Repeats.found(rows).are_common:
+        fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
+        listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")
 
 
 def _moments(summary: Summary) -> Moments:

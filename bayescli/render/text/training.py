@@ -6,6 +6,7 @@ from collections import defaultdict
 
 from rich.text import Text
 
+from bayescli.fit.search.folds import FOLDS_IN_WORDS
 from bayescli.fit.summary import Roles, Summary
 from bayescli.model.model import Model
 from bayescli.model.training import Training
@@ -25,11 +26,6 @@ _STEPS = {
     "blend": "best blend",
     "transforms": "with transforms",
     "components": "with components",
-}
-_REPEATS = {
-    "groups": "The rows of each group stayed in one fold.",
-    "copies": "Some rows are copies of others, so each stayed in one fold with its copies.",
-    "runs": "Neighbouring rows repeat one another, so each fold is a run of rows.",
 }
 
 
@@ -117,7 +113,7 @@ def _held_out(trained: Trained, training: Training) -> Page:
         honest = ", and allows for the choosing" if training.compared else ""
         yield paragraph(f"The error is from {method_in_words(held_out.method)} cross-validation{on_some}{honest}.")
     if trained.repeats:
-        yield paragraph(_REPEATS[trained.repeats])
+        yield paragraph(FOLDS_IN_WORDS[trained.repeats])
     elif model.is_mixture():
         yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
     yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
