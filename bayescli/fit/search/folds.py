@@ -101,6 +101,8 @@ def _by_first_appearance(first: Indices, kind: Indices) -> Indices:
 
 def _copies(rows: Dataset) -> Indices | None:
     """Groups of identical rows, except those whose values are so common that chance would repeat them."""
+    if not _may_have_copies(rows.values):
+        return None
     cells = np.column_stack([np.where(np.isnan(rows.values), np.inf, rows.values + 0.0), rows.codes, rows.label])
     first, kind = distinct_rows(cells)
     sizes = np.bincount(kind)
@@ -116,18 +118,27 @@ def _copies(rows: Dataset) -> Indices | None:
     return np.unique(np.where(is_copy, first[kind], np.arange(len(rows))), return_inverse=True)[1]
 
 
+def _may_have_copies(values: Array) -> bool:
+    """Rows with different sums differ, which is much quicker to see."""
+    sums = np.zeros(len(values))
+    for column, factor in zip(values.T, np.random.default_rng(SEED).random(values.shape[1]), strict=True):
+        sums += factor / values.shape[1] * np.where(np.isnan(column), 0, column)
+    return not np.diff(np.sort(sums)).all()
+
+
 def _jumps_of_runs(rows: Dataset) -> Array | None:
     """None unless over 70% of rows, beyond chance, have the nearest row of their class among their neighbours."""
     if rows.values.shape[1] < 2:
         return None
     values = rows.values[:, :: rows.values.shape[1] // 200 + 1]
-    x = np.nan_to_num(values - np.nan_to_num(np.fmin.reduce(values)))
+    x = values - np.nan_to_num(np.fmin.reduce(values))
+    x[np.isnan(x)] = 0
     x -= x.mean(axis=0)
-    x = (x / np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)).astype(np.float32)
+    x /= np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)
     jumps = np.zeros(len(rows))
     near = by_chance = probed = 0.0
     for own in members(rows.label, len(rows.classes)):
-        points = x[own]
+        points = x[own].astype(np.float32)
         jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1)
         if len(own) > 3 * NEIGHBOURHOOD:
             probes = np.arange(0, len(own), len(rows) // PROBES + 1)
