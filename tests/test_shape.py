@@ -153,3 +153,15 @@ def test_runs_of_any_length_are_kept_whole(cli, readings):
     assert "run of rows" in words(cli("error-rate", cli.train(data), data, "--cv", "5").err)
     textbook = cli.train(data, "--covariance", "full")
     assert "--groups" in cli("error-rate", textbook, data, "--cv", "5").err
+
+
+def test_a_table_sorted_by_size_has_no_runs(cli):
+    frame = blobs(400, 4, gap=0).sample(frac=1, random_state=0)
+    frame.iloc[:, :4] += 4.5 * np.random.default_rng(1).standard_normal((400, 1))
+    assert "run of rows" not in words(cli("train", write("t.csv", frame.sort_values("v0")), "-o", "m.json").err)
+
+
+def test_slow_drift_is_not_learned_by_heart(cli):
+    frame = blobs(1000, 8, gap=0)
+    frame.iloc[:, :8] = frame.iloc[:, :8].cumsum()
+    assert "run of rows" in words(cli("train", write("t.csv", frame), "-o", "m.json").err)

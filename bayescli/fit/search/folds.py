@@ -120,14 +120,17 @@ def _copies(rows: Dataset) -> Indices | None:
 
 def _may_have_copies(values: Array) -> bool:
     """Rows with different sums differ, which is much quicker to see."""
-    sums = np.zeros(len(values))
-    for column, factor in zip(values.T, np.random.default_rng(SEED).random(values.shape[1]), strict=True):
-        sums += factor / values.shape[1] * np.where(np.isnan(column), 0, column)
+    sums, random = np.zeros(len(values)), np.random.default_rng(SEED)
+    for column in values.T:
+        sums += random.random() / values.shape[1] * np.where(np.isnan(column), 0, column)
     return not np.diff(np.sort(sums)).all()
 
 
 def _jumps_of_runs(rows: Dataset) -> Array | None:
-    """None unless over 70% of rows, beyond chance, have the nearest row of their class among their neighbours."""
+    """None unless over 70% of rows, beyond chance, have the nearest row of their class among their neighbours.
+
+    Neighbours are counted in two ways: a few rows either way, for slow drift, and up to the next jump, for subjects.
+    """
     if rows.values.shape[1] < 2:
         return None
     values = rows.values[:, :: rows.values.shape[1] // 200 + 1]
@@ -135,25 +138,28 @@ def _jumps_of_runs(rows: Dataset) -> Array | None:
     x[np.isnan(x)] = 0
     x -= x.mean(axis=0)
     x /= np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)
+    # Whitened, or a table that is sorted by one of several correlated columns would seem to move in small steps.
+    whitening = np.linalg.inv(np.linalg.cholesky(x.T @ x + 0.02 * np.eye(x.shape[1]))).T.astype(np.float32)
     jumps = np.zeros(len(rows))
-    near = by_chance = probed = 0.0
+    near, by_chance, probed = np.zeros(2), np.zeros(2), 0
     for own in members(rows.label, len(rows.classes)):
         points = x[own].astype(np.float32)
-        jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1)
+        whitened = points @ whitening
+        jumps[own[1:]] = (np.diff(whitened, axis=0) ** 2).sum(axis=1)
         if len(own) > 3 * NEIGHBOURHOOD:
             probes = np.arange(0, len(own), len(rows) // PROBES + 1)
             closeness = points[probes] @ points.T - np.einsum("nd,nd->n", points, points) / 2
             closeness[np.arange(len(probes)), probes] = -np.inf
             nearest = closeness.argmax(axis=1)
-            first, last = _neighbours(probes, jumps[own] > points.var(axis=0).sum() / 2)
-            near += np.count_nonzero((first <= nearest) & (nearest <= last))
-            by_chance, probed = by_chance + (last - first).sum() / len(own), probed + len(probes)
+            first, last = _neighbours(probes, jumps[own] > whitened.var(axis=0).sum() / 2)
+            near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
+            by_chance, probed = by_chance + (last - first).sum(axis=1) / len(own), probed + len(probes)
     beyond_chance = probed - by_chance
-    return jumps if beyond_chance >= 15 and near - by_chance > 0.7 * beyond_chance else None
+    return jumps if ((beyond_chance >= 15) & (near - by_chance > 0.7 * beyond_chance)).any() else None
 
 
 def _neighbours(probes: Indices, starts_a_run: Mask) -> tuple[Indices, Indices]:
-    """The first and last neighbour of each probe: the rows of its run, and a few either way."""
+    """The first and last neighbour of each probe, counted in both ways."""
     run = np.cumsum(starts_a_run)
     first, last = run.searchsorted(run[probes]), run.searchsorted(run[probes], "right") - 1
-    return np.minimum(first, probes - NEIGHBOURHOOD), np.maximum(last, probes + NEIGHBOURHOOD)
+    return np.array([probes - NEIGHBOURHOOD, first]), np.array([probes + NEIGHBOURHOOD, last])
