@@ -11,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
-from support import IRIS, LOANS, WINE, blobs, with_holes, write
+from support import IRIS, LOANS, WINE, blobs, read_json, with_holes, write
 
 import bayescli
 
@@ -154,3 +154,36 @@ def test_a_weekly_pattern_is_no_drift():
     frame = blobs(28_000).assign(day=np.tile(list("MTWHFAS"), 4000))
     with warnings.catch_warnings(action="error"):
         assert len(bayescli.train(frame, "y").classify(frame, max_shift=0.3)) == len(frame)
+
+
+FITTING_OPTIONS = {
+    "covariance": "diagonal",
+    "pooling": 0.3,
+    "shrinkage": 0.3,
+    "mle": True,
+    "incomplete": "use",
+    "transform": "auto",
+    "log": ["v0"],
+    "components": 2,
+    "calibrate": True,
+    "select": 2,
+    "sample": 50,
+    "categorical": ["site"],
+    "weights": "site",
+    "groups": "site",
+    "priors": {"a": 0.2, "b": 0.8},
+    "costs": {("a", "b"): 3},
+    "cost_matrix": pd.DataFrame({"a": [0, 1], "b": [3, 0]}, index=["a", "b"]),
+}
+
+
+@pytest.mark.parametrize("name", sorted(bayescli.BayesClassifier().get_params().keys() - {"jobs"}))
+def test_every_parameter_of_the_estimator_acts_as_in_train(name):
+    frame = with_holes(blobs(600, 3), 0.05).assign(v0=lambda rows: np.exp(rows.v0 / 4), site=np.arange(600) % 5 + 1)
+    frame["class"] = frame.pop("y")
+    options = {"covariance": "full", name: FITTING_OPTIONS[name]}
+    estimator = bayescli.BayesClassifier(**options).fit(frame.drop(columns="class"), frame["class"])
+    estimator.model_.save("estimator.json")
+    bayescli.train(frame, "class", **options).save("train.json")
+    bayescli.train(frame, "class", covariance="full").save("plain.json")
+    assert read_json("estimator.json") == read_json("train.json") != read_json("plain.json")

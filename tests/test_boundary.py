@@ -177,3 +177,10 @@ def test_the_ticks_of_a_transformed_axis_are_in_its_own_unit(cli, drawn):
     labels = [float(label.get_text()) for label in drawn[0].get_xticklabels()]
     np.testing.assert_allclose(np.log(labels), drawn[0].get_xticks())
     assert len(labels) > 3
+
+
+def test_the_cut_on_one_axis_is_where_a_row_with_only_that_feature_changes_class(cli):
+    calibration = {"temperature": 3, "offsets": [0.8, -0.8]}
+    model = typed(("a", 0.3, [0, 0], [1, 1]), ("b", 0.7, [2, 1], [1, 1]), calibration=calibration)
+    (cut,) = cli.report("boundary", model, "--axes", "x1")["boundaries"][0]["roots"]
+    assert float(cli.classify(model, f"--point={cut},NA").p_a[0]) == pytest.approx(0.5)

@@ -171,3 +171,16 @@ def test_a_directory_of_outputs_misnames_no_format(cli, model):
     assert json.loads(gzip.decompress(Path("out/q.jsonl.gz").read_bytes()))["decision"] == "A"
     cli.refuses("classify", model, "line.csv", "absent.csv", "--output-dir", "other", naming=["absent.csv"])
     assert not Path("other").exists()
+
+
+def test_inputs_too_small_for_the_gate_fail_it_together(cli):
+    halves = [write(name, "x1,x2\n" + "3,\n" * 600) for name in ("first.csv", "second.csv")]
+    cli("classify", TEXTBOOK, halves[0], "-o", "out.csv")
+    cli.refuses("classify", TEXTBOOK, *halves, "-o", "out.csv", naming=["1,200 rows"], status=3)
+
+
+@pytest.mark.parametrize("others", [["7", "12"], ["ann", "Bo"], ["7", "ann"], ["=3"]])
+@pytest.mark.parametrize("formula", ["=2+2", "@SUM(A1)", "+f(1)", "-f(1)", " =2+2"])
+def test_a_formula_is_guarded_whatever_stands_beside_it(cli, model, others, formula):
+    data = write("q.csv", "x,note\n" + "".join(f"1,{cell}\n" for cell in [*others, formula]))
+    assert cli.classify(model, data).note.iloc[-1] == f"'{formula}"

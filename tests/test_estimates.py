@@ -3,17 +3,21 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from scipy.stats import multivariate_normal
 from sklearn.datasets import load_breast_cancer, load_digits
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.model_selection import PredefinedSplit, cross_val_score
 from sklearn.naive_bayes import GaussianNB
-from support import IRIS, WINE, posteriors, random_frame, random_rows, write
+from support import IRIS, WINE, blobs, posteriors, random_frame, random_rows, write
 
 import bayescli
 from bayescli.fit.blend import Blend
 from bayescli.fit.leave_one_out import leave_one_out
 from bayescli.fit.moments import Moments
+from bayescli.fit.recipe import Components
+from bayescli.fit.search.grid import grid_log_likelihoods
+from bayescli.model.mixtures import mixture_of
 
 PEERS = {
     "full": QuadraticDiscriminantAnalysis(),
@@ -140,3 +144,31 @@ def test_the_remedy_for_a_singular_estimate_works(cli, case):
     cli.refuses("train", data, "--covariance", "full", naming=[*naming, "--covariance auto"])
     table = cli.classify(cli.train(data, "--covariance", "auto"), data)
     assert table.decision.equals(table.y)
+
+
+def test_a_held_out_row_is_taken_out_of_the_moments_of_a_table_larger_than_its_sample(cli):
+    noise = write("t.csv", blobs(400, features=150, gap=0))
+    training = cli.fit(noise, "--covariance", "shared", "--calibrate", "--sample", 360)["training"]
+    assert training["leave_one_out"]["error_rate"] > 0.4
+
+
+def test_the_search_weighs_a_class_by_its_prior_times_its_cost(cli):
+    data = write("t.csv", random_frame(3, [600, 15], 12))
+
+    def blend(*options):
+        training = cli.fit(data, *options)["training"]
+        return training["pooling"], training["shrinkage"]
+
+    assert blend("--costs", "c1:c0=40") == blend("--priors", "equal") != blend()
+
+
+@pytest.mark.parametrize("pooling", [0, 0.5, 1])
+def test_the_grid_gives_the_posteriors_of_the_fitted_mixture(random, pooling):
+    rows = random_rows(random, [200, 20, 40, 120], 3)
+    components = Components(Moments.of(rows, "full"), owners=np.array([0, 0, 1, 1]))
+    shrinkages = [0.5, 0.01]
+    grid = grid_log_likelihoods(components, Blend(pooling), shrinkages, rows.x)
+    for shrinkage, quick in zip(shrinkages, grid, strict=True):
+        gaussians = Blend(pooling, shrinkage).gaussians(components.moments)
+        plain = mixture_of(gaussians, components.owners, components.weights).log_densities(rows.x)
+        np.testing.assert_allclose(softmax(quick.T, axis=1), softmax(plain, axis=1), atol=1e-4)

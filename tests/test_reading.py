@@ -181,3 +181,17 @@ def test_line_breaks_in_a_workbooks_cells_move_no_row_number(cli):
 def test_a_title_as_wide_as_the_table_is_set_apart_by_a_blank_line(cli):
     table = FRAME.iloc[:, 3:].to_csv(index=False)
     assert cli.fit(write("t.csv", "Irises, first series\n\n" + table)) == cli.fit(write("clean.csv", table))
+
+
+def test_words_after_an_empty_row_are_notes_only_at_the_end_of_the_file(cli, block_size):
+    above = "1,2\n" * 30 + "\nmeasured again below\n"
+    data = write("q.csv", "x1,x2\n" + above + "3,4\n" * 30)
+    block_size(len(above) - 3)
+    cli.refuses("classify", TEXTBOOK, data, naming=["line 33"])
+
+
+def test_a_fault_in_a_later_block_of_a_parquet_file_has_its_own_row_number(cli):
+    cells = ["1"] * 600_000
+    cells[590_000] = "high"
+    pl.DataFrame({"x1": cells, "x2": [2.0] * len(cells)}).write_parquet("q.parquet")
+    cli.refuses("classify", TEXTBOOK, "q.parquet", "-o", "out.csv", naming=["row 590001", "'x1'"])
