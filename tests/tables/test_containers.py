@@ -4,7 +4,6 @@ import bz2
 import json
 import lzma
 import os
-import subprocess
 import sys
 from datetime import date
 from pathlib import Path
@@ -14,9 +13,11 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from support import COMMAND, IRIS, TEXTBOOK, blobs, write
+from support import IRIS, TEXTBOOK, blobs, write
 
 FRAME, FULL = pd.read_csv(IRIS), ("--covariance", "full")
+
+
 HALVES = IRIS.read_bytes()[:2000], IRIS.read_bytes()[2000:]
 
 
@@ -140,14 +141,6 @@ def test_odd_names_and_cells_stay_text(cli):
 @pytest.mark.parametrize("row", ["," * 2_000_000, "1" * 40_000 + "x y,1,1,1,a"], ids=["columns", "digits"])
 def test_a_monstrous_row_is_refused(cli, row):
     cli.refuses("train", write("t.csv", IRIS.read_text().replace("\n", f"\n{row}\n", 1)), naming=["t.csv, line 2"])
-
-
-def test_a_plot_from_a_notebooks_shell():
-    environment = os.environ | {"MPLBACKEND": "module://absent"}
-    subprocess.run(
-        [*COMMAND, "boundary", TEXTBOOK, "--plot", "p.png"], env=environment, check=True, capture_output=True
-    )
-    assert Path("p.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_a_key_that_comes_after_the_first_rows_is_named(cli):

@@ -13,6 +13,8 @@ import bayescli
 from bayescli.storage.moments_file import dump_moments, parse_moments
 
 FIXTURES = ROOT / "tests/fixtures"
+
+
 SCHEMA = read_json(ROOT / "docs/model.schema.json")
 
 

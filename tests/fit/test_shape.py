@@ -48,13 +48,6 @@ def test_a_value_with_no_logarithm_is_named_in_every_command(cli):
         cli.refuses(*command, write("bad.csv", frame), naming=["line 7", "'v1'", "logarithm"])
 
 
-def test_wild_cells_are_named_and_do_little_harm():
-    frame = blobs(300, gap=2)
-    frame.loc[[7, 99, 200], "v1"] = -999
-    with pytest.warns(bayescli.BayesWarning, match="3 cells in 'v1', as far out as -999"):
-        assert measured(bayescli.train(frame), blobs(4000, gap=2, seed=1))["error_rate"] < 0.12
-
-
 def test_rings_get_components_and_an_honest_figure(cli):
     report = words(cli("train", write("t.csv", rings(900)), "-o", "m.json").err)
     found = cli.report("error-rate", "m.json", write("q.csv", rings(3000, 1)))

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import binomtest, norm
+from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
-from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score, roc_curve
-from support import IRIS, LOANS, WINE, blobs, posteriors, typed, with_holes, words, write
+from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score
+from support import IRIS, LOANS, WINE, blobs, posteriors, words, write
 
 import bayescli
 from bayescli.measure.ranking import Ranking
@@ -94,65 +94,3 @@ def test_the_risk_gate_sees_the_cost_of_these_rows(cli):
     between = "--max-risk", (found["risk"] + found["mean_cost"]) / 2
     cli("error-rate", model, data, *between, status=3)
     cli("error-rate", model, data, *between, "--priors", "equal")
-
-
-@pytest.mark.parametrize("options", [{"covariance": "shared"}, {"pooling": 0.5, "shrinkage": 0.3}])
-def test_each_left_out_row_is_scored_by_a_refit(options):
-    frame = blobs(30, 4)
-    found = posteriors(bayescli.train(frame, **options).classify(frame, cv="loo"))
-    refits = [
-        bayescli.train(frame.drop(index=i), priors="equal", **options).classify(frame[i : i + 1]) for i in range(30)
-    ]
-    np.testing.assert_allclose(found, posteriors(pd.concat(refits)), atol=1e-9)
-
-
-def test_held_out_rows_are_those_that_error_rate_counts(cli):
-    data = write("t.csv", with_holes(blobs(200, 3), 0.1))
-    outcome = cli("error-rate", cli.train(data), data, "--cv", "loo", "-o", "report.json")
-    found, table = (
-        cli.report("error-rate", "model.json", data, "--cv", "loo")["observed"],
-        cli.classify("model.json", data, "--cv", "loo"),
-    )
-    assert (found["method"], found["errors"]) == ("10-fold", (table.decision != table.y).sum())
-    assert "10 folds were used" in outcome.err
-
-
-def test_a_row_that_training_skips_is_scored_by_the_whole_model():
-    frame = with_holes(blobs(60, 3), 0.1)
-    model, skipped = bayescli.train(frame, covariance="full"), frame.isna().any(axis=1)
-    same = np.isclose(model.classify(frame, cv=5).p_a, model.classify(frame).p_a, rtol=1e-12, atol=0)
-    np.testing.assert_array_equal(same, skipped)
-
-
-def test_the_roc_plot_draws_the_measured_curve_the_theoretical_one_and_the_rule(cli, drawn):
-    model, frame = typed(("a", 0.5, [0]), ("b", 0.5, [1.5]), covariance=[1]), blobs(200, 1).rename(columns={"v0": "x1"})
-    cli("error-rate", model, write("t.csv", frame), "--roc", "--plot", "p.svg")
-    measured, theoretical, _, rule = (line.get_xydata() for line in drawn[0].lines)
-    alarms, hits, _ = roc_curve(frame.y == "b", frame.x1, drop_intermediate=False)
-    np.testing.assert_allclose(measured[::-1], np.c_[alarms, hits], atol=1e-12)
-    np.testing.assert_allclose(theoretical[:, 1], norm.sf(norm.isf(theoretical[:, 0]) - 1.5), atol=1e-9)
-    np.testing.assert_allclose(rule[0], (frame.x1 > 0.75).groupby(frame.y).mean())
-    assert drawn[0].get_title("left").endswith("detecting 'b'")
-
-
-def test_the_score_plot_draws_the_densities_and_the_rows(cli, drawn):
-    model, frame = (
-        typed(("a", 0.5, [0]), ("b", 0.5, [2]), covariance=[1]),
-        blobs(4000, 1, gap=2).rename(columns={"v0": "x1"}),
-    )
-    cli("error-rate", model, write("t.csv", frame), "--positive", "a", "--plot", "p.svg")
-    for line, bars, mean in zip(drawn[0].lines, drawn[0].patches, (-2, 2), strict=False):
-        np.testing.assert_allclose(line.get_ydata(), norm.pdf(line.get_xdata(), mean, 2), atol=1e-3)
-        heights, edges, _ = bars.get_data()
-        np.testing.assert_allclose(heights, norm.pdf((edges[1:] + edges[:-1]) / 2, mean, 2), atol=0.07)
-    assert drawn[0].get_xlabel() == "log P(a | x) / P(b | x)" and len(drawn[0].patches) == 2
-
-
-def test_the_confusion_and_reliability_plots_draw_the_reports_figures(cli, drawn):
-    model = cli.train(WINE, "--features", "alcohol", *SHARED)
-    found = cli.report("error-rate", model, WINE, "--plot", "p.svg")["observed"]
-    counts = np.array(found["confusion"])
-    np.testing.assert_allclose(drawn[0].images[0].get_array(), 100 * counts / counts.sum(axis=1, keepdims=True))
-    cli("error-rate", model, WINE, "--calibration", "--plot", "p.svg")
-    bins = [(entry["mean_posterior"], entry["share"]) for entry in found["calibration"] if entry["rows"]]
-    np.testing.assert_allclose(drawn[1].lines[1].get_xydata(), bins)

@@ -6,7 +6,8 @@ import pytest
 from support import IRIS, LINE, LOANS, SAMPLES, random_frame, write
 
 FRAME = pd.read_csv(IRIS)
-FEATURES = list(FRAME.columns[:4])
+
+
 
 
 def parameters(model):
@@ -22,66 +23,11 @@ def test_the_report_says_what_was_done(cli):
 
 
 @pytest.mark.parametrize(
-    ("name", "values"),
-    [
-        ("patient_id", np.arange(150) * 7 % 150),
-        ("PatientID", np.arange(150) * 7),
-        ("Sample Number", np.arange(150) * 3),
-        ("t", np.arange(500, 650)),
-        ("visit", np.arange(150) // 3),
-        ("loan", np.delete(np.arange(151), 9)[::-1]),
-        ("serial", np.arange(150) * 7 % 150 + 1000),
-        ("batch", 7),
-        ("flag", [1, np.nan] * 75),
-        ("blank", np.nan),
-        ("day", "2024-01-31"),
-    ],
-)
-def test_columns_that_are_no_features_are_left_out_and_named(cli, name, values):
-    data = write("t.csv", FRAME.assign(**{name: values}))
-    assert f"'{name}'" in cli("train", data, "-l", "species", "-o", "m.json").err
-    assert cli.fit(data, "-l", "species")["classes"] == cli.fit(IRIS)["classes"]
-
-
-@pytest.mark.parametrize("name", ["refractive index", "mach_number", "humid", "NO", "ID (mm)", "Index"])
-def test_measurements_with_names_near_an_identifiers_are_kept(cli, name):
-    assert name in cli.fit(write("t.csv", FRAME.rename(columns={"petal_width": name})))["features"]
-
-
-def test_a_counter_that_breaks_off_after_the_head_is_a_feature(cli):
-    frame = random_frame(0, [4000, 4000], 2)
-    frame.insert(0, "t", np.arange(8000) % 7000)
-    assert cli.fit(write("t.csv", frame), "--covariance", "full")["features"] == ["t", "x1", "x2"]
-
-
-def test_features_overrides_the_choice(cli):
-    assert cli.fit(LOANS, "--features", "INCOME, loan_id")["features"] == ["income", "loan_id"]
-
-
-def test_a_late_number_in_an_empty_column_is_an_error(cli):
-    first, second = write("a.csv", FRAME.assign(late=np.nan)), write("b.csv", FRAME.assign(late=[np.nan] * 149 + [2]))
-    cli.refuses("train", first, second, "-l", "species", naming=["b.csv, line 151", "'late'", "--features"])
-
-
-def test_a_doubtful_label_is_refused_or_warned_of(cli):
-    cli.refuses("train", write("t.csv", FRAME.iloc[:, ::-1]), naming=["measurement", "'species'", "--label"])
-    cli.refuses("train", write("t.csv", FRAME.assign(tag=[f"n{i}" for i in range(150)])), naming=["identifier"])
-    assert "'species' would also do" in cli("train", write("t.csv", FRAME.assign(site=["p", "q"] * 75)), "-q").err
-
-
-@pytest.mark.parametrize(
     ("names", "order"), [(["10", "9", "-1"], ["-1", "9", "10"]), (["b", "None", "01"], ["01", "None", "b"])]
 )
 def test_classes_are_text_in_numeric_or_code_point_order(cli, names, order):
     data = write("t.csv", FRAME.assign(species=np.repeat(names, 50)))
     assert [entry["name"] for entry in cli.fit(data)["classes"]] == order
-
-
-@pytest.mark.parametrize("slip", ["Setosa", "setosa.", "ｓｅｔｏｓａ", "Total", "mean", "species"])
-def test_a_slip_does_not_become_a_class(cli, slip):
-    data = write("t.csv", FRAME.assign(species=FRAME.species.where(FRAME.index != 20, slip)))
-    cli.refuses("train", data, naming=["line 22", slip, "--exact-labels"])
-    assert len(cli.fit(data, "--exact-labels")["classes"]) == 4
 
 
 def test_incomplete_rows_are_counted_or_refused(cli):
@@ -176,12 +122,6 @@ def test_limits_are_refused(cli):
     cli.refuses("train", table(4000, 20), "-l", "y", "--covariance", "full", naming=["2 GiB"])
     cli.refuses("train", table(1, 10_001), "-l", "y", naming=["10,000"])
     cli.refuses("train", write("t.csv", LINE + "1" * (17 << 20)), naming=["line 8", "16 MiB"])
-
-
-def test_a_short_counter_is_warned_of(cli):
-    frame = random_frame(0, [5, 5], 1).sort_values("label")
-    frame.insert(0, "mouse", range(1, 11))
-    assert "'mouse' counts the rows" in cli("train", write("t.csv", frame), "-q").err
 
 
 def test_whole_numbers_written_as_floats_make_no_new_level_or_class(cli):

@@ -14,6 +14,8 @@ from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, listed_pairs
 
 I8 = np.ones(8)
+
+
 FUKUNAGA = {
     0.10027: ([0 * I8, [2.56, *[0] * 7]], [I8, I8]),
     0.09001: ([0 * I8, 0 * I8], [I8, 4 * I8]),

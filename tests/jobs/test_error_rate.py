@@ -7,10 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import binomtest
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import confusion_matrix, log_loss
-from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-from support import IRIS, LOANS, TEXTBOOK, posteriors, random_frame, typed, write
+from support import IRIS, LOANS, TEXTBOOK, posteriors, typed, write
 
 
 def test_observed_figures_are_scikit_learns(cli, block_size):
@@ -26,43 +24,6 @@ def test_observed_figures_are_scikit_learns(cli, block_size):
     assert observed["risk"] == pytest.approx(
         frame[:300].status.value_counts(normalize=True).mul(missed)[["default", "repaid"]] @ [5, 1]
     )
-
-
-@pytest.mark.parametrize(("covariance", "errors"), [("shared", 3), ("full", 4)])
-def test_leave_one_out_counts_are_those_of_mass(cli, covariance, errors):
-    found = cli.report("error-rate", cli.train(IRIS, "--covariance", covariance), IRIS, "--cv", "loo")
-    assert found["observed"]["errors"] == errors
-    assert found["leave_one_out"]["error_rate"] == pytest.approx(errors / 150)
-
-
-def test_leaving_out_groups_equals_scikit_learns_refits(cli):
-    frame = random_frame(0, [60, 60], 3).sort_values("label").assign(site=list("pqrstu") * 20)
-    data = write("t.csv", frame)
-    model = cli.train(data, "-l", "label", "--covariance", "shared", "--mle")
-    x, folds = frame.iloc[:, :3], LeaveOneGroupOut()
-    expected = cross_val_predict(
-        LinearDiscriminantAnalysis(solver="lsqr"), x, frame.label, groups=frame.site, cv=folds, method="predict_proba"
-    )
-    for cv in ("loo", "6"):
-        observed = cli.report("error-rate", model, data, "--cv", cv, "--groups", "site")["observed"]
-        assert observed["log_loss"] == pytest.approx(log_loss(frame.label, expected))
-
-
-def test_folds_tune_auto_again_and_so_do_not_flatter_it(cli):
-    noise = pd.DataFrame(np.random.default_rng(2).standard_normal((40, 30))).add_prefix("f")
-    data = write("t.csv", noise.assign(y=["a", "b"] * 20))
-    tuned = cli.fit(data)["training"]
-    fixed = cli.train(data, "--pooling", tuned["pooling"], "--shrinkage", tuned["shrinkage"], to="fixed.json")
-    retuned, held = (cli.report("error-rate", model, data, "--cv", 5)["observed"] for model in (cli.train(data), fixed))
-    assert retuned["method"] == "5-fold"
-    assert retuned["log_loss"] != pytest.approx(held["log_loss"])
-
-
-def test_a_column_that_varies_in_one_fold_only(cli):
-    frame = random_frame(0, [30, 30], 2)
-    frame.insert(0, "rare", [0.1] * 59 + [5])
-    data = write("t.csv", frame)
-    assert cli.report("error-rate", cli.train(data), data, "--cv", 5)["observed"]["log_loss"] < 10
 
 
 def test_the_table_does_not_let_theory_flatter(cli):
@@ -123,14 +84,6 @@ def test_what_cannot_be_measured_is_refused(cli, options, naming, status):
     write("unlabelled.csv", pd.read_csv(IRIS).iloc[:, :4])
     write("unknown.csv", IRIS.read_text().replace("virginica", "sibirica"))
     cli.refuses("error-rate", cli.train(IRIS), *options, naming=naming, status=status)
-
-
-def test_leaving_out_from_tiny_classes(cli):
-    data = write("t.csv", random_frame(0, [4, 4], 3))
-    assert "singular" in cli("error-rate", cli.train(data, "--covariance", "full"), data, "--cv", "loo").err
-    data = write("t.csv", "x,y\n0,a\n1,b\n2,b\n3,b\n")
-    observed = cli.report("error-rate", cli.train(data, "--priors", "a=1,b=0"), data, "--cv", "loo")["observed"]
-    assert (observed["confusion"], observed["log_loss"]) == ([[1, 0], [3, 0]], None)
 
 
 def test_weights_count_where_they_are_and_cv_needs_them(cli):

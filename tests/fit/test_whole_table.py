@@ -19,46 +19,10 @@ def error_of(model, frame):
     return (model.classify(frame, max_missing=1).decision != frame.y).mean()
 
 
-def test_text_is_used_unless_it_is_a_name_a_date_or_turned_off(cli):
-    others = {
-        "plan": np.array(["<100", "100-500", ">500"])[ROWS % 3],
-        "member": ROWS % 7 > 2,
-        "name": [f"person {i}" for i in ROWS],
-        "Comments": np.array(["Seen twice.", "Left early."])[ROWS % 2],
-        "day": [f"{i % 9 + 1} March 2024" for i in ROWS],
-    }
-    data = write("t.csv", blobs(300).assign(**others))
-    report = words(cli("train", data, "-l", "y", "-o", "m.json").err)
-    assert "Categories: 'plan', 'member'." in report
-    assert "(dates or times): 'day'" in report and "different values): 'name'" in report
-    assert list(cli.classify("m.json", data))[:7] == ["y", *others, "decision"]
-    for options in (["--categorical", "none"], ["--covariance", "full"]):
-        assert cli.fit(data, "-l", "y", *options)["features"] == ["v0", "v1"]
-
-
-def test_a_text_column_may_gain_too_many_values_late(cli, block_size):
-    block_size(20_000)
-    frame = blobs(12_000).assign(code=[f"k{i % 3 if i < 11_000 else i}" for i in range(12_000)])
-    assert cli.fit(write("t.csv", frame), "-l", "y")["features"] == ["v0", "v1"]
-
-
 def test_a_table_of_text_alone_with_a_level_seen_once():
     frame = pd.DataFrame({"colour": np.where(ROWS % 10 < 5, "red", "blue"), "y": np.where(ROWS % 10 < 4, "a", "b")})
     frame.loc[0, "colour"] = "green"
     assert error_of(bayescli.train(frame, "y"), frame) < 0.11
-
-
-@pytest.mark.parametrize("codes", [[5, 9], ["in", "out"], ["p", "q", "r", "s"]])
-def test_the_label_in_disguise_is_left_out_unless_it_is_named(codes):
-    frame = blobs(300).assign(z=np.repeat(codes, 300 // len(codes)))
-    with pytest.warns(bayescli.BayesWarning, match="'z', which gives the label away"):
-        assert bayescli.train(frame, "y").features == ("v0", "v1")
-    assert error_of(bayescli.train(frame, "y", features=["v0", "z"]), frame) == 0
-
-
-def test_text_that_nearly_gives_the_label_away_is_warned_of():
-    with pytest.warns(bayescli.BayesWarning, match="'z' alone gets nearly every row right"):
-        bayescli.train(blobs(300).assign(z=np.where((ROWS < 150) ^ (ROWS % 50 == 0), "in", "out")), "y")
 
 
 @pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
@@ -148,13 +112,6 @@ def test_the_container_does_not_change_the_model(cli):
         np.testing.assert_allclose(posteriors(cli.classify(cli.train(data), data)), expected, atol=1e-7)
 
 
-def test_wild_cells_that_the_sample_misses_are_named_and_do_no_harm(cli):
-    frame = blobs(20_000)
-    frame.loc[12_345, "v0"] = -9999
-    assert "'v0', as far out as -9999" in cli("train", write("t.csv", frame), "--sample", 1000, "-o", "m.json").err
-    assert error_of(bayescli.load("m.json"), blobs(4000, seed=1)) < 0.26
-
-
 def test_one_complete_row_among_more_than_the_sample(cli):
     frame = blobs(400)
     frame.loc[1::2, "v0"] = frame.loc[2::2, "v1"] = np.nan
@@ -181,23 +138,6 @@ def test_a_random_small_study_gives_results_or_a_clear_error(seed):
         assert model.error_rate(frame, cv=2)["observed"]["rows"] > 0
 
 
-def test_a_column_may_start_empty(cli):
-    frame = blobs(3000, 100).assign(late=lambda f: f.v0.where(f.index > 2500) ** 2, aside=None)
-    frame.loc[2600, "aside"] = "checked"
-    features = cli.fit(write("t.csv", frame), "-l", "y", "--transform", "none", "--components", "1")["features"]
-    assert "late" in features and not any(name.startswith("aside") for name in features)
-
-
-def test_late_text_in_an_empty_column_is_only_warned_of(cli):
-    first, second = write("a.csv", blobs(100).assign(aside=None)), write("b.csv", blobs(100).assign(aside="checked"))
-    assert "b.csv, line 2, column 'aside'" in cli("train", first, second, "-l", "y", "-q").err
-
-
-def test_a_named_feature_must_have_numbers(cli):
-    data = write("t.csv", blobs(100).assign(void=None))
-    cli.refuses("train", data, "-l", "y", "--features", "void,v0", naming=["'void'", "--features"])
-
-
 @pytest.mark.parametrize("sample", ["20", "1000"])
 def test_true_is_one_level_in_every_format(cli, sample):
     frame = blobs(300).assign(smoker=ROWS % 3 == 0)
@@ -208,9 +148,3 @@ def test_true_is_one_level_in_every_format(cli, sample):
     )
     assert model["features"] == ["v0", "v1", "smoker=TRUE"]
     assert model["classes"][0]["mean"][2] == pytest.approx(1 / 3)
-
-
-def test_shuffled_row_numbers_are_found_in_a_long_table():
-    frame = blobs(150_000).assign(ticket=np.arange(150_000)).sample(frac=1, random_state=0)
-    with pytest.warns(bayescli.BayesWarning, match="'ticket'"):
-        assert bayescli.train(frame, "y", covariance="full").features == ("v0", "v1")

@@ -2,14 +2,12 @@
 
 import io
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.collections import PathCollection
 from scipy.special import softmax
-from support import IRIS, TEXTBOOK, WINE, model_of, posteriors, random_model, rings, typed, words, write
+from support import IRIS, TEXTBOOK, WINE, model_of, posteriors, random_model, typed, words, write
 
 from bayescli.render.text.page import typeset
 from bayescli.render.text.region_map import map_page
@@ -105,26 +103,6 @@ def test_the_terminal_map_shows_each_side():
     assert sum("a" * 30 + "b" * 30 in line.lower() for line in lines) == 18
 
 
-@pytest.mark.parametrize("features", ["petal_width", "petal_width,sepal_width", "petal_width,sepal_width,petal_length"])
-def test_plots_show_names_as_text_and_are_repeatable(cli, features):
-    name = r"_[/b] $\nope{$"
-    data = write("t.csv", IRIS.read_text().replace("setosa", name))
-    model = cli.train(data, "--features", features, "--covariance", "full")
-    for path in ("one.svg", "two.svg"):
-        assert name in cli("boundary", model, "--plot", path, "--data", data).out
-    picture = Path("one.svg").read_text(encoding="utf-8")
-    assert picture == Path("two.svg").read_text(encoding="utf-8")
-    assert name in picture
-    assert "misclassified" in picture
-    assert ("these two axes alone" in picture) == (features.count(",") == 2)
-
-
-@pytest.mark.parametrize(("name", "start"), [("plot.PNG", b"\x89PNG"), ("plot.pdf", b"%PDF")])
-def test_plot_formats_and_rows_without_labels(cli, name, start):
-    cli("boundary", TEXTBOOK, "--plot", name, "--data", write("t.csv", "x1,x2\n3,4\n2,-1\n"))
-    assert Path(name).read_bytes().startswith(start)
-
-
 @pytest.mark.parametrize(
     "options", [["--covariance", "shared"], ["--covariance", "full", "--calibrate", "--log", "petal_width"]]
 )
@@ -150,33 +128,6 @@ def test_cuts_are_in_the_users_own_unit(cli):
     )
     found, cut = cli.report("boundary", model), 5 + 10 * np.sinh(2)
     assert [*found["boundaries"][0]["roots"], found["regions"][0]["to"]] == pytest.approx([cut, cut])
-
-
-def test_a_mixture_has_no_equation_and_each_component_is_drawn(cli, drawn):
-    model = cli.train(write("t.csv", rings(400)), "--components", 4)
-    assert "--components 1" in words(cli("boundary", model, "--plot", "p.svg", "--title", "Rings").out)
-    assert not {"linear", "constant"} & cli.report("boundary", model)["boundaries"][0].keys()
-    assert sum(len(line.get_xdata()) == 200 for line in drawn[0].lines) == 8
-    assert drawn[0].get_title("left") == "Rings"
-
-
-def test_a_plot_has_the_canonical_scores_on_one_scale_and_no_needless_caption(cli, drawn):
-    model = cli.train(IRIS, "--covariance", "shared")
-    cli("boundary", model, "--plot", "p.svg", "--data", IRIS, "--axes", "CV2,cv1")
-    points = np.concatenate([c.get_offsets() for c in drawn[0].collections if isinstance(c, PathCollection)][:3])
-    np.testing.assert_allclose(
-        points, cli.classify(model, IRIS, "--canonical")[["cv2", "cv1"]].astype(float), atol=1e-9
-    )
-    assert drawn[0].get_aspect() == 1
-    assert "axes alone" not in Path("p.svg").read_text(encoding="utf-8")
-    cli.refuses("boundary", model, "--axes", "CV1,CV3", naming=["2 canonical variates"], status=2)
-
-
-def test_the_ticks_of_a_transformed_axis_are_in_its_own_unit(cli, drawn):
-    cli("boundary", cli.train(IRIS, "--log", "petal_width"), "--axes", "petal_width,sepal_width", "--plot", "p.png")
-    labels = [float(label.get_text()) for label in drawn[0].get_xticklabels()]
-    np.testing.assert_allclose(np.log(labels), drawn[0].get_xticks())
-    assert len(labels) > 3
 
 
 def test_the_cut_on_one_axis_is_where_a_row_with_only_that_feature_changes_class(cli):

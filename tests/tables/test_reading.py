@@ -12,8 +12,13 @@ import pytest
 from support import IRIS, TEXTBOOK, write
 
 TEXT = IRIS.read_text()
+
+
 FRAME = pd.read_csv(IRIS)
+
+
 HEADER, BODY = TEXT.split("\n", 1)
+
 
 SAVED_AS = {
     "semicolons and decimal commas": TEXT.replace(",", ";").replace(".", ","),

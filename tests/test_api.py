@@ -1,0 +1,39 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import IRIS, LOANS
+
+import bayescli
+
+
+def test_python_gives_the_commands_bytes_and_columns(cli):
+    frame = pd.read_csv(LOANS, dtype={"loan_id": str}).set_axis(range(600, 0, -1))
+    costs = pd.DataFrame([[0, 5], [1, 0]], index=["default", "repaid"], columns=["default", "repaid"])
+    bayescli.train(frame, cost_matrix=costs).save("python.json")
+    assert Path("python.json").read_bytes() == Path(cli.train(LOANS, "--costs", "default:repaid=5")).read_bytes()
+    found = bayescli.load("python.json").classify(frame, details=True, priors={"default": 0.5, "repaid": 0.5})
+    cli("classify", "model.json", LOANS, "--details", "--priors", "equal", "-o", "out.csv")
+    pd.testing.assert_frame_equal(found, pd.read_csv("out.csv", dtype={"loan_id": str}).set_axis(frame.index))
+
+
+def test_python_raises_and_warns_in_its_own_words():
+    frame = pd.read_csv(IRIS)
+    model = bayescli.train(frame)
+    with pytest.raises(bayescli.BayesError, match="`label`"):
+        bayescli.train(frame.iloc[:, ::-1])
+    with pytest.raises(bayescli.BayesError, match="index 0, column 'petal_width': 'wide'"):
+        model.classify(frame.assign(petal_width="wide"))
+    with pytest.warns(bayescli.BayesWarning, match="150 in 'petal_width'"):
+        model.classify(frame.assign(petal_width=pd.NA))
+    assert list(model.classify(frame[:0], keep="none")) == ["decision", *(f"p_{name}" for name in model.classes)]
+
+
+def test_python_gives_the_commands_reports(cli):
+    frame, model = pd.read_csv(LOANS), bayescli.load(cli.train(LOANS))
+    assert model.error_rate(frame, cv=3, roc=True) == cli.report("error-rate", "model.json", LOANS, "--cv", 3, "--roc")
+    assert model.boundary(axes="income", plot="p.pdf", data=frame) == cli.report(
+        "boundary", "model.json", "--axes", "income"
+    )
+    assert model.inspect() == cli.report("inspect", "model.json")
+    assert Path("p.pdf").read_bytes().startswith(b"%PDF")
