@@ -37,10 +37,10 @@ from bayescli.measure.cross_validation import parse_folds
 from bayescli.model import model as core
 from bayescli.model.training import Kind
 from bayescli.names import Names, listed
-from bayescli.render.data.boundary import boundary_document
-from bayescli.render.data.error_rate import error_document
-from bayescli.render.data.formats import as_json
-from bayescli.render.data.inspection import inspection_document
+from bayescli.reports.data.boundary import boundary_document
+from bayescli.reports.data.error_rate import error_document
+from bayescli.reports.data.formats import as_json
+from bayescli.reports.data.inspection import inspection_document
 from bayescli.storage.model_file import dump_model, load_model
 from bayescli.storage.output import write_file
 

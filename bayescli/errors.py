@@ -5,7 +5,7 @@ backticks (`label`, `covariance=auto`), so that the command line can word them a
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,22 @@ class Notice:
 
 
 Notify = Callable[[Notice], None]
+
+
+@dataclass
+class Listener:
+    """The line back to whoever started a job. This one keeps the notices, and ignores progress."""
+
+    notices: list[Notice] = field(default_factory=list)
+
+    def notify(self, notice: Notice) -> None:
+        self.notices.append(notice)
+
+    def warn(self, fact: str, remedy: str = "") -> None:
+        self.notify(Notice(fact, remedy, warning=True))
+
+    def progress(self, activity: str, share: float | None = None) -> None:
+        """Hear what the job is doing and, if that is known, how far it has come."""
 
 
 class BayesError(Exception):

@@ -19,8 +19,8 @@ from bayescli.jobs.run.workers import Workers
 from bayescli.model.prediction import Choices, Column
 from bayescli.model.preferences import RuleOptions
 from bayescli.names import Names, split_list
+from bayescli.options import ReadOptions
 from bayescli.results import Scored
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.typed import PandasTable
 
 Path = str | os.PathLike[str]

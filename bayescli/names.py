@@ -33,6 +33,11 @@ def one_line(name: str) -> str:
     return " ".join(map(str.strip, tidy(name).splitlines()))
 
 
+def without_point_zero(text: str) -> str:
+    """Spell a whole number without decimals. Many programs write 2 as 2.0 once its column has a missing cell."""
+    return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() else text
+
+
 def union(*groups: Iterable[Key]) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 

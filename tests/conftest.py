@@ -79,7 +79,7 @@ def random(request):
 @pytest.fixture
 def drawn(monkeypatch):
     """The axes of every plot that is made."""
-    from bayescli.render.plots import canvas
+    from bayescli.reports.plots import canvas
 
     found, plotted = [], canvas.plotted
     monkeypatch.setattr(

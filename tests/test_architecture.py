@@ -12,9 +12,10 @@ MATHEMATICS = ["model", "fit", "measure", "theory"]
 LAYERS = [
     ["errors", "arrays", "paths"],
     ["limits", "names", "streams"],
+    ["options"],
     *([part] for part in MATHEMATICS),
     ["results"],
-    ["tables", "storage", "render"],
+    ["tables", "storage", "reports"],
     ["jobs"],
     ["frames", "cli"],
     ["api"],

@@ -40,6 +40,6 @@ def accumulate(
     warn_of_unlabelled(summary.census.unlabelled, terminal)
     write_file(output, dump_moments(summary))
     if not quiet:
-        from bayescli.render.text.training import moments_page
+        from bayescli.reports.text.training import moments_page
 
         terminal.report(moments_page(summary))

@@ -71,11 +71,11 @@ def boundary(
         report = job.boundary(load_model(model), options, context)
 
     if chosen_format != "table":
-        from bayescli.render.data.boundary import boundary_document, boundary_rows
+        from bayescli.reports.data.boundary import boundary_document, boundary_rows
 
         return write_data(chosen_format, output, report, boundary_document, partial(boundary_rows, functions=functions))
-    from bayescli.render.text.boundary import boundary_page
-    from bayescli.render.text.region_map import map_page
+    from bayescli.reports.text.boundary import boundary_page
+    from bayescli.reports.text.region_map import map_page
 
     page = boundary_page(report, functions)
     return write_page(chain(page, map_page(report.view, report.whole)) if shows_map and report.view else page, output)

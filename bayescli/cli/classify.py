@@ -129,7 +129,7 @@ def classify(
                 cluster,
             )
         elif format == "table" or (format is None and goes_to_terminal(output) and not verbatim):
-            from bayescli.render.text.predictions import Preview
+            from bayescli.reports.text.predictions import Preview
 
             score_files.check_verbatim(verbatim, "table")
             preview = Preview(scoring.model)

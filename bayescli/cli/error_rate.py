@@ -81,11 +81,11 @@ def error_rate(
         report = job.error_rate(load_model(model), paths, options, context)
 
     if chosen_format == "table":
-        from bayescli.render.text.error_rate import error_page
+        from bayescli.reports.text.error_rate import error_page
 
         write_page(error_page(report), output)
     else:
-        from bayescli.render.data.error_rate import error_document, error_rows
+        from bayescli.reports.data.error_rate import error_document, error_rows
 
         write_data(chosen_format, output, report, error_document, error_rows)
     job.check_gates(report, options, terminal)

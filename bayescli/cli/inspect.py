@@ -13,10 +13,10 @@ def inspect(model: ModelPath, *, output: Output = None, format: Format = None, q
     check_files([model], output)
     chosen_format, found = report_format(format, output), job.inspect(load_model(model))
     if chosen_format == "table":
-        from bayescli.render.text.inspection import inspection_page
+        from bayescli.reports.text.inspection import inspection_page
 
         write_page(inspection_page(found), output)
     else:
-        from bayescli.render.data.inspection import inspection_document, inspection_rows
+        from bayescli.reports.data.inspection import inspection_document, inspection_rows
 
         write_data(chosen_format, output, found, inspection_document, inspection_rows)

@@ -4,7 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
-from bayescli.render.escaping import as_flags, encoded, shown
+from bayescli.reports.escaping import as_flags, encoded, shown
 
 _COLOURS = {"error": 31, "warning": 33, "note": 36}
 

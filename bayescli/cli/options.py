@@ -10,12 +10,12 @@ import typer
 
 from bayescli.errors import OptionError
 from bayescli.names import split_list
-from bayescli.tables.options import ReadOptions
+from bayescli.options import ReadOptions
 
 if TYPE_CHECKING:
+    from bayescli.errors import Listener
     from bayescli.jobs.columns.options import ColumnOptions
     from bayescli.jobs.run.context import Context
-    from bayescli.jobs.run.listener import Listener
     from bayescli.model.preferences import RuleOptions
 
 

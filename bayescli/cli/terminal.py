@@ -10,10 +10,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bayescli.cli import messages
-from bayescli.errors import Notice, OptionError
-from bayescli.jobs.run.listener import Listener
+from bayescli.errors import Listener, Notice, OptionError
 from bayescli.paths import PLOT_FORMATS, STANDARD_STREAM, extension
-from bayescli.render.escaping import shown
+from bayescli.reports.escaping import shown
 from bayescli.storage.output import write_file
 
 if TYPE_CHECKING:
@@ -71,7 +70,7 @@ class Terminal(Listener):
 
     def report(self, page: Iterable[RenderableType]) -> None:
         """A report that goes beside the result, on standard error."""
-        from bayescli.render.text.page import typeset
+        from bayescli.reports.text.page import typeset
 
         messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
 
@@ -93,7 +92,7 @@ def report_format(chosen: str | None, output: str | None) -> str:
 
 
 def write_page(page: Iterable[RenderableType], output: str | None) -> None:
-    from bayescli.render.text.page import typeset
+    from bayescli.reports.text.page import typeset
 
     encoding = getattr(sys.stdout, "encoding", "utf-8") if output in (None, STANDARD_STREAM) else "utf-8"
     _write_result(output, typeset(page, goes_to_terminal(output), encoding))
@@ -106,7 +105,7 @@ def write_data(
     document: Callable[[T], dict[str, Any]],
     rows: Callable[[T], Iterable[Any]],
 ) -> None:
-    from bayescli.render.data.formats import as_csv, as_json
+    from bayescli.reports.data.formats import as_csv, as_json
 
     _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
 

@@ -94,6 +94,6 @@ def train(
         trained = job.train(data, summariser, rule.options(flags.encoding), context, cluster)
     write_file(output, dump_model(trained.model))
     if not quiet:
-        from bayescli.render.text.training import training_page
+        from bayescli.reports.text.training import training_page
 
         terminal.report(training_page(trained))

@@ -10,7 +10,7 @@ from bayescli.fit.summary import Roles, Summary
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
-from bayescli.names import Names
+from bayescli.names import Names, without_point_zero
 
 
 def accumulate(
@@ -58,7 +58,7 @@ def _respellings(names: Names, known: Names) -> dict[str, str]:
     """One format writes 1.0 where another writes 1, and True where another writes TRUE."""
 
     def value(name: str) -> str:
-        return name.lower() if name.lower() in ("true", "false") else name.removesuffix(".0")
+        return name.lower() if name.lower() in ("true", "false") else without_point_zero(name)
 
     free = {value(name): name for name in known if name not in names}
     return {name: free.pop(value(name)) for name in names if name not in known and value(name) in free}

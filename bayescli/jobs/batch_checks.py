@@ -7,10 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.errors import GateError, OptionError
+from bayescli.errors import GateError, Listener, OptionError
 from bayescli.jobs.data.model_reader import MissingCells
 from bayescli.jobs.data.thinning import ThinnedRows
-from bayescli.jobs.run.listener import Listener
 from bayescli.measure.drift import NOTABLE_SHIFT, Shift, shifts
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model

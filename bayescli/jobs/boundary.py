@@ -61,7 +61,7 @@ def boundary(whole: Model, options: BoundaryOptions, context: Context) -> Bounda
     boundaries = [equations.boundary(model, a, b) for a, b in ([pair] if pair else listed_pairs(model))]
     report = BoundaryReport(model, whole, boundaries, equations.discriminants(model), _regions(model), view)
     if options.plot and view:
-        from bayescli.render.plots.regions import draw_boundaries
+        from bayescli.reports.plots.regions import draw_boundaries
 
         scatter = None
         if options.data is not None:

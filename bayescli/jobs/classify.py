@@ -11,14 +11,13 @@ from typing import Generic, Literal, TypeVar
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.errors import DataError, Notice, OptionError
+from bayescli.errors import DataError, Listener, Notice, OptionError
 from bayescli.jobs.batch_checks import BatchWatch, Gates, check_shares
 from bayescli.jobs.data.model_reader import MissingCells, ModelReader
 from bayescli.jobs.data.sources import Source, name_of, table_of
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.listener import Listener
 from bayescli.measure.class_mix import ClassMix
 from bayescli.measure.cross_validation import Folds
 from bayescli.model.dataset import Dataset

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.errors import GateError, Notice, OptionError
+from bayescli.errors import GateError, Listener, Notice, OptionError
 from bayescli.jobs.boundary import chosen_pair
 from bayescli.jobs.plots import PlotFile
 from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.listener import Listener
 from bayescli.measure.observed import Focus, Observed, Tally
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
@@ -86,7 +85,7 @@ def error_rate(model: Model, sources: Sequence[Source], options: ErrorOptions, c
         groups,
     )
     if options.plot:
-        from bayescli.render.plots.errors import draw_errors
+        from bayescli.reports.plots.errors import draw_errors
 
         options.plot.write(lambda axes: draw_errors(report, axes), context.listener)
     return report

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from bayescli.errors import OptionError
-from bayescli.jobs.run.listener import Listener
+from bayescli.errors import Listener, OptionError
 from bayescli.paths import PLOT_FORMATS, extension
 from bayescli.storage.output import write_file
 
@@ -31,7 +30,7 @@ class PlotFile:
         return None if path is None else cls(path, title)
 
     def write(self, draw: Callable[[Axes], None], listener: Listener) -> None:
-        from bayescli.render.plots.canvas import plotted
+        from bayescli.reports.plots.canvas import plotted
 
         content, lacks_letters = plotted(draw, extension(self.path)[1:], self.title)
         write_file(self.path, content)

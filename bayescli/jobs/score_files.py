@@ -11,15 +11,14 @@ from functools import partial
 from pathlib import PurePath
 from typing import Any
 
-from bayescli.errors import Notice, OptionError
+from bayescli.errors import Listener, Notice, OptionError
 from bayescli.jobs.classify import Scoring
 from bayescli.jobs.data.sources import Source
 from bayescli.jobs.data.stream import Done
 from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.listener import Listener
 from bayescli.names import counted
 from bayescli.paths import JSON_LINES, PARQUET, STANDARD_STREAM, STATISTICAL, WORKBOOKS, compression, extension
-from bayescli.render.data import predictions as rows
+from bayescli.reports.data import predictions as rows
 from bayescli.results import Scored
 from bayescli.storage.output import compressor, output_file
 from bayescli.storage.parquet_output import parquet_output

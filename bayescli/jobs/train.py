@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayescli.arrays import any_in_row
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.fit.fitter import Fit, Fitter
 from bayescli.fit.moments import Moments
 from bayescli.fit.options import WIDE, FitOptions
@@ -22,7 +22,6 @@ from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.data.training_rows import check_labelled_rows, training_set, warn_of_repeats
 from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.listener import Listener
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training

@@ -11,9 +11,9 @@ import polars as pl
 
 from bayescli.errors import DataError, Notice, Notify, Place
 from bayescli.names import listed, one_line
+from bayescli.options import ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.polars_frame import POLARS_ERRORS, PolarsFrame
 from bayescli.tables.table import HEAD_ROWS, Block, Locate, PendingBlock, Request, Table
 from bayescli.tables.text.cutting import Chunk, check_text, cut, peek_lines

@@ -6,9 +6,9 @@ import re
 from collections.abc import Collection
 
 from bayescli.errors import DataError, Notify
+from bayescli.options import ReadOptions
 from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
 from bayescli.streams import Input
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Table
 
 _SIGNATURES = {

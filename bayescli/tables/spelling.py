@@ -10,8 +10,8 @@ import numpy as np
 
 from bayescli.arrays import Array
 from bayescli.names import NUMBER, tidy
+from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded
-from bayescli.tables.options import ReadOptions
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "."})  # in any case
 MISSING_LABELS = frozenset({"?", "NA"})

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bayescli.errors import DataError
+from bayescli.options import ReadOptions
 from bayescli.paths import extension
 from bayescli.streams import Input
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.typed import PandasTable
 
 

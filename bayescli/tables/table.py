@@ -12,8 +12,8 @@ import numpy as np
 from bayescli.arrays import Array, Carried, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
+from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded, Frame
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.spelling import Spelling
 
 Locate = Callable[[int], str]  # from a row of a block to its position in the source, in words

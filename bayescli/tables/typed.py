@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 
 from bayescli.arrays import slices
 from bayescli.names import one_line
+from bayescli.options import ReadOptions
 from bayescli.tables.frame import Frame
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Block, Locate, PendingBlock, Request, Table
 
 if TYPE_CHECKING:

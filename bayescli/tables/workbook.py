@@ -13,8 +13,8 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from bayescli.arrays import Carried
 from bayescli.errors import DataError, Notice, Notify
 from bayescli.names import NameIndex, listed
+from bayescli.options import ReadOptions
 from bayescli.streams import Input
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Block, Request
 from bayescli.tables.text.cutting import Chunk
 from bayescli.tables.text.table import TextTable

@@ -8,8 +8,6 @@ from support import IRIS, LINE, LOANS, SAMPLES, random_frame, write
 FRAME = pd.read_csv(IRIS)
 
 
-
-
 def parameters(model):
     return np.concatenate(
         [np.ravel(entry[key]) for entry in model["classes"] for key in ("prior", "mean", "covariance")]

@@ -9,8 +9,8 @@ import pytest
 from scipy.special import softmax
 from support import IRIS, TEXTBOOK, WINE, model_of, posteriors, random_model, typed, words, write
 
-from bayescli.render.text.page import typeset
-from bayescli.render.text.region_map import map_page
+from bayescli.reports.text.page import typeset
+from bayescli.reports.text.region_map import map_page
 from bayescli.theory.boundary import boundary
 from bayescli.theory.regions import regions
 from bayescli.theory.view import default_view

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.fit.summary import Roles
 from bayescli.jobs.columns.reasons import Reason
-from bayescli.jobs.run.listener import Listener
 from bayescli.names import shortened
 from bayescli.tables.table import Block, Table
 

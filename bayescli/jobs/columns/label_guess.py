@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.jobs.columns.identifiers import is_named_like_one, words_of
 from bayescli.jobs.columns.survey import Column
-from bayescli.jobs.run.listener import Listener
 from bayescli.names import counted, listed
 from bayescli.tables.table import Table
 from bayescli.tables.text.header import LABEL_NAMES

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bayescli.errors import DataError, OptionError
+from bayescli.errors import DataError, Listener, OptionError
 from bayescli.fit.options import FitOptions
 from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, Roles
 from bayescli.jobs.columns import identifiers
@@ -12,7 +12,6 @@ from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.screening import warn_of_row_numbers
 from bayescli.jobs.columns.survey import Column, survey
 from bayescli.jobs.data.stray_rows import check_row_names
-from bayescli.jobs.run.listener import Listener
 from bayescli.limits import check_size
 from bayescli.names import Names, listed
 from bayescli.tables.table import Table

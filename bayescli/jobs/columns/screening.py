@@ -5,12 +5,11 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.arrays import Array, Mask, members, quotient, sums_by
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.fit.steps.incomplete import telling_holes
 from bayescli.fit.summary import Summary
 from bayescli.jobs.columns.identifiers import LEAST_ROWS, are_whole
 from bayescli.jobs.columns.reasons import Reason
-from bayescli.jobs.run.listener import Listener
 from bayescli.model.dataset import Dataset
 from bayescli.names import listed
 

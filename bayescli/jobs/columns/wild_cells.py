@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayescli.errors import Listener
 from bayescli.fit.summary import Summary
-from bayescli.jobs.run.listener import Listener
 from bayescli.names import counted
 
 WILD = 8  # robust standard deviations from the median

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bayescli.errors import OptionError
 from bayescli.names import NameIndex, Names, counted, listed, split_list, splits_at
-from bayescli.tables.options import ReadOptions
+from bayescli.options import ReadOptions
 from bayescli.tables.typed import PointTable
 
 

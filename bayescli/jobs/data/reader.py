@@ -14,7 +14,7 @@ from bayescli.errors import DataError, LimitError
 from bayescli.limits import MAX_LEVELS, check_size
 from bayescli.model.dataset import MISSING, Dataset
 from bayescli.model.schema import Schema
-from bayescli.names import Names, positions, spelt_as
+from bayescli.names import Names, positions, spelt_as, without_point_zero
 from bayescli.tables.frame import Coded
 from bayescli.tables.table import Block, Request, Table
 
@@ -88,7 +88,7 @@ class RowReader:
         if self.groups is None:
             return None
         cells = self._text(block, self.groups)
-        hashes = (zlib.crc32(name.removesuffix(".0").encode()) for name in cells.names)
+        hashes = (zlib.crc32(without_point_zero(name).encode()) for name in cells.names)
         return np.array([*hashes, MISSING]).take(cells.codes)
 
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.fit.summary import Summary
 from bayescli.jobs.data.stray_rows import DELETE, SUMMARY
-from bayescli.jobs.run.listener import Listener
-from bayescli.names import alike_spellings, counted, listed
+from bayescli.names import alike_spellings, counted, listed, without_point_zero
 
 
 def check_labels(summary: Summary, listener: Listener) -> None:
     rows, first_seen = {name: summary.census.rows[name] for name in summary.classes}, summary.first_seen
     for rare, common in alike_spellings(rows):
         fact = f"'{rare}' ({counted(rows[rare], 'row')}) looks like a slip for '{common}' ({rows[common]:,})."
-        if 5 * rows[rare] < rows[common] or rare.removesuffix(".0") == common.removesuffix(".0"):
+        if 5 * rows[rare] < rows[common] or without_point_zero(rare) == without_point_zero(common):
             raise DataError(fact, "Correct it, or keep it as a class with `exact_labels`.", place=first_seen[rare])
         listener.warn(f"'{rare}' and '{common}' were kept as two classes ({first_seen[rare]}).")
     lone = [name for name, count in rows.items() if count == 1]

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from bayescli.errors import DataError, OptionError
 from bayescli.jobs.run.context import Context
 from bayescli.model.preferences import RuleOptions
+from bayescli.options import ReadOptions
 from bayescli.paths import PARQUET, STATISTICAL, WORKBOOKS, display_name, extension
 from bayescli.streams import Input
 from bayescli.tables.cost_matrix import costs_in
 from bayescli.tables.opening import open_table
-from bayescli.tables.options import ReadOptions
 from bayescli.tables.table import Table
 
 if TYPE_CHECKING:

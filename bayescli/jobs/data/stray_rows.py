@@ -10,8 +10,7 @@ import re
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.errors import DataError
-from bayescli.jobs.run.listener import Listener
+from bayescli.errors import DataError, Listener
 from bayescli.model.dataset import Dataset
 from bayescli.names import counted
 from bayescli.tables.table import Block, Head, Table

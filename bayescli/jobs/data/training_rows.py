@@ -8,13 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from bayescli.arrays import any_in_row, quotient, sums_by
-from bayescli.errors import DataError
+from bayescli.errors import DataError, Listener
 from bayescli.fit.moments import Moments
 from bayescli.fit.options import FitOptions
 from bayescli.fit.search.folds import Repeats
 from bayescli.fit.summary import Summary, in_moments
 from bayescli.fit.training_set import TrainingSet
-from bayescli.jobs.run.listener import Listener
 from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import Dataset
 from bayescli.names import counted, itemised, listed

@@ -12,11 +12,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import bayescli
-from bayescli.errors import BayesError, ClusterError, Notice, OptionError
+from bayescli.errors import BayesError, ClusterError, Listener, Notice, OptionError
 from bayescli.fit.summary import Roles, Summary
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.listener import Listener
 from bayescli.jobs.run.workers import Workers
 from bayescli.paths import STANDARD_STREAM
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from bayescli.jobs.run.listener import Listener
+from bayescli.errors import Listener
 from bayescli.jobs.run.workers import Workers
-from bayescli.tables.options import ReadOptions
+from bayescli.options import ReadOptions
 
 
 @dataclass(frozen=True)

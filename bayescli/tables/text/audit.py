@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
-from bayescli.tables.options import SPACES
+from bayescli.options import SPACES
 from bayescli.tables.table import SkippedLine
 from bayescli.tables.text.cutting import Chunk
 from bayescli.tables.text.layout import Layout

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, one_line
-from bayescli.tables.options import ReadOptions
+from bayescli.options import ReadOptions
 from bayescli.tables.spelling import MISSING, is_number, number_in
 from bayescli.tables.text.records import Record
 

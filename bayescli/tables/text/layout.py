@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from bayescli.errors import DataError, Place
 from bayescli.names import NUMBER, Names
-from bayescli.tables.options import SPACES, ReadOptions
+from bayescli.options import SPACES, ReadOptions
 from bayescli.tables.spelling import AMBIGUOUS, COMMA_NUMBER, is_number
 from bayescli.tables.text.header import FirstRows, check_nothing_lost, column_names
 from bayescli.tables.text.records import Quotes, Record, records

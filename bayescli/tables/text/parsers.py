@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from bayescli.options import SPACES
 from bayescli.tables.frame import Frame
-from bayescli.tables.options import SPACES
 from bayescli.tables.text.layout import Layout
 
 Parser = Callable[[bytes, Layout, Mapping[int, str], Collection[int]], Frame | None]

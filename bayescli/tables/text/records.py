@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bayescli.limits import MAX_LINE_BYTES
-from bayescli.tables.options import SPACES
+from bayescli.options import SPACES
 from bayescli.tables.spelling import is_number
 
 QUOTE = ord('"')

@@ -8,9 +8,9 @@ from functools import cache, partial
 
 from bayescli.errors import DataError, Notice, Notify, Place
 from bayescli.names import Names
+from bayescli.options import SPACES, ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame
-from bayescli.tables.options import SPACES, ReadOptions
 from bayescli.tables.table import Block, Locate, PendingBlock, Request, SkippedLine, Table
 from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.cutting import Chunk, check_text, count_byte, cut, peek_lines, read_head

@@ -6,9 +6,9 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices
 from bayescli.names import counted
-from bayescli.render.numbers import count, number, p_value, percent
-from bayescli.render.text.model import cost_lines, shape_lines
-from bayescli.render.text.page import Grid, Page, heading, paragraph, remark
+from bayescli.reports.numbers import count, number, p_value, percent
+from bayescli.reports.text.model import cost_lines, shape_lines
+from bayescli.reports.text.page import Grid, Page, heading, paragraph, remark
 from bayescli.results import Inspection
 
 MOST_FEATURES = 30

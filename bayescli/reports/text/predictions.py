@@ -10,10 +10,10 @@ import numpy as np
 from bayescli.arrays import Indices
 from bayescli.model.model import Model
 from bayescli.names import counted, shortened
-from bayescli.render.data.predictions import as_frame
-from bayescli.render.numbers import number, percent
-from bayescli.render.text.model import cost_lines
-from bayescli.render.text.page import Grid, Page, heading, remark
+from bayescli.reports.data.predictions import as_frame
+from bayescli.reports.numbers import number, percent
+from bayescli.reports.text.model import cost_lines
+from bayescli.reports.text.page import Grid, Page, heading, remark
 from bayescli.results import Scored
 
 SHOWN_ROWS = 20

@@ -9,11 +9,11 @@ from rich.text import Text
 
 from bayescli.model.model import Model
 from bayescli.model.transforms import in_own_units
-from bayescli.render.captions import view_caption
-from bayescli.render.escaping import shown
-from bayescli.render.numbers import number
-from bayescli.render.palette import colour
-from bayescli.render.text.page import Page, heading, paragraph, remark
+from bayescli.reports.captions import view_caption
+from bayescli.reports.escaping import shown
+from bayescli.reports.numbers import number
+from bayescli.reports.palette import colour
+from bayescli.reports.text.page import Page, heading, paragraph, remark
 from bayescli.theory.view import View
 
 COLUMNS, LINES = 60, 18

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from bayescli.arrays import Array, off_diagonal
-from bayescli.render.text.page import Grid, Page, remark
+from bayescli.reports.text.page import Grid, Page, remark
 
 MATRIX_CLASSES = 6  # more make a wall of numbers
 MOST_CLASSES = 50

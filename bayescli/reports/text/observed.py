@@ -6,9 +6,9 @@ import numpy as np
 
 from bayescli.measure.observed import Observed, Share
 from bayescli.names import Names
-from bayescli.render.numbers import count, number, percent
-from bayescli.render.text.confusion import MOST_CLASSES, confusion_table
-from bayescli.render.text.page import Grid, Page, advice, heading, paragraph, remark
+from bayescli.reports.numbers import count, number, percent
+from bayescli.reports.text.confusion import MOST_CLASSES, confusion_table
+from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
 
 SENSITIVITIES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 1)

@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from bayescli.render.escaping import guarded
+from bayescli.reports.escaping import guarded
 
 
 def as_json(document: dict[str, Any]) -> bytes:

@@ -11,9 +11,9 @@ from bayescli.fit.summary import Roles, Summary
 from bayescli.model.model import Model
 from bayescli.model.training import Training
 from bayescli.names import counted, listed
-from bayescli.render.numbers import count, number, percent
-from bayescli.render.text.model import cost_lines, method_in_words, shape_lines
-from bayescli.render.text.page import Grid, Page, advice, heading, paragraph, remark
+from bayescli.reports.numbers import count, number, percent
+from bayescli.reports.text.model import cost_lines, method_in_words, shape_lines
+from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import Trained
 
 MOST_CLASSES = 50

@@ -6,10 +6,10 @@ import math
 
 from bayescli.model.model import Model
 from bayescli.names import listed
-from bayescli.render.numbers import number
-from bayescli.render.text.equations import coefficient_table, equation_lines
-from bayescli.render.text.model import cost_lines
-from bayescli.render.text.page import Grid, Page, advice, heading, paragraph, remark
+from bayescli.reports.numbers import number
+from bayescli.reports.text.equations import coefficient_table, equation_lines
+from bayescli.reports.text.model import cost_lines
+from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import BoundaryReport
 from bayescli.theory.boundary import Boundary
 

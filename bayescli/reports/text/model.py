@@ -8,8 +8,8 @@ from bayescli.arrays import off_diagonal
 from bayescli.model.model import Model
 from bayescli.model.training import Training
 from bayescli.names import listed
-from bayescli.render.numbers import number
-from bayescli.render.text.page import Page, heading, paragraph, remark
+from bayescli.reports.numbers import number
+from bayescli.reports.text.page import Page, heading, paragraph, remark
 
 MOST_COSTS = 30
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 import numpy as np
 
 from bayescli.measure.observed import ClassFigures, Observed
-from bayescli.render.data.document import Document, Rows, rule_keys
+from bayescli.reports.data.document import Document, Rows, rule_keys
 from bayescli.results import ErrorReport
 
 _PLAIN_FIGURES = (

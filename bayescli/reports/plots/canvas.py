@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bayescli.names import shortened
-from bayescli.render.escaping import shown
+from bayescli.reports.escaping import shown
 
 INK = "#222222"
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescli.limits import MAX_FULL_FEATURES
 from bayescli.names import Names
-from bayescli.render.data.document import Document, Rows, feature_keys, rule_keys
+from bayescli.reports.data.document import Document, Rows, feature_keys, rule_keys
 from bayescli.results import BoundaryReport
 from bayescli.theory.boundary import Equation
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from bayescli.names import Names, counted
-from bayescli.render.numbers import number
-from bayescli.render.text.page import Grid, Page, paragraph, terms
+from bayescli.reports.numbers import number
+from bayescli.reports.text.page import Grid, Page, paragraph, terms
 from bayescli.theory.boundary import Equation
 
 MOST_TERMS = 15

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from bayescli.render.data.document import Document, Rows, feature_keys, rule_keys
+from bayescli.reports.data.document import Document, Rows, feature_keys, rule_keys
 from bayescli.results import Inspection
 
 _ESTIMATE_KEYS = ("covariance", "pooling", "shrinkage", "diagonal", "mle")

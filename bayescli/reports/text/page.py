@@ -12,7 +12,7 @@ from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.table import Table
 from rich.text import Text
 
-from bayescli.render.escaping import as_flags, encoded, shown
+from bayescli.reports.escaping import as_flags, encoded, shown
 
 Page = Iterator[RenderableType]
 

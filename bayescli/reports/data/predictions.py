@@ -9,8 +9,8 @@ from typing import cast
 import polars as pl
 
 from bayescli.model.prediction import Choices, Column
-from bayescli.render.data.formats import as_csv
-from bayescli.render.escaping import FORMULA, guarded
+from bayescli.reports.data.formats import as_csv
+from bayescli.reports.escaping import FORMULA, guarded
 from bayescli.results import Scored
 
 
