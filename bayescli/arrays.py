@@ -16,7 +16,8 @@ Carried = NewType("Carried", object)
 T = TypeVar("T")
 R = TypeVar("R")
 
-CACHE_CELLS = 1 << 16
+CACHE_CELLS = 1 << 16  # so many doubles stay in a core's own cache
+LARGE_CELLS = 1 << 20  # so many repay the cost of a call, and still take only 8 MB
 
 
 class Mapper(Protocol):

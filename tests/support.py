@@ -10,6 +10,7 @@ import pandas as pd
 from bayescli.fit.moments import Design
 from bayescli.model.covariance import Covariance
 from bayescli.model.dataset import Dataset
+from bayescli.model.densities import Densities
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
@@ -55,7 +56,12 @@ def model_of(means, covariances, priors=None, costs=None):
         np.full(classes, 1 / classes) if priors is None else np.array(priors, float),
         None if costs is None else np.array(costs, float),
     )
-    return Model(tuple(f"c{k}" for k in range(classes)), Schema(tuple(f"x{j + 1}" for j in range(d))), densities, rule)
+    return Model(
+        tuple(f"c{k}" for k in range(classes)),
+        Schema(tuple(f"x{j + 1}" for j in range(d))),
+        Densities.of(densities),
+        rule,
+    )
 
 
 def random_model(random, classes, d, form="full", costs=False):
@@ -72,7 +78,7 @@ def random_model(random, classes, d, form="full", costs=False):
 
 
 def draw(random, model, k, size):
-    f = model.densities[k]
+    f = model.densities.components[k]
     return random.multivariate_normal(f.mean, f.covariance.matrix, size)
 
 

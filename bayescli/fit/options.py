@@ -73,7 +73,7 @@ class FitOptions:
             incomplete="use" if model.schema.flagged else "skip",
             transform="auto" if len(model.transforms) > len(model.logged) else "none",
             log=model.logged,
-            components=max(len(model.densities.components(k)) for k in range(len(model.classes))),
+            components=max(len(model.densities.of_class(k)) for k in range(len(model.classes))),
             calibrate=model.calibration is not None,
         )
         return cls("full", blend_of(model), False, steps)
@@ -108,7 +108,7 @@ class FitOptions:
 
 
 def blend_of(model: Model) -> Blend:
-    gaussians = [f for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    gaussians = model.densities.components
     factored = isinstance(gaussians[0].covariance, Factored)
     if training := model.training:
         return Blend(training.pooling, training.shrinkage, training.diagonal, training.mle, factored)

@@ -15,8 +15,7 @@ from bayescli.fit.steps.clusters import cluster_space, clusters
 from bayescli.fit.steps.incomplete import Completed
 from bayescli.fit.steps.selection import forward_selection
 from bayescli.fit.steps.tree import Tree
-from bayescli.model.densities import ClassDensities
-from bayescli.model.mixtures import mixture_of
+from bayescli.model.densities import Densities
 from bayescli.model.rule import IMPOSSIBLE
 
 
@@ -47,16 +46,16 @@ class Learner:
 
     rows: Completed
     exact: Moments | None = None  # of the whole input, if these rows are a sample of it
-    _densities: dict[Recipe, ClassDensities] = field(default_factory=dict)  # only the latest
+    _densities: dict[Recipe, Densities] = field(default_factory=dict)  # only the latest
     _selections: dict[int, dict[int, float | None]] = field(default_factory=dict)
     _components: dict[tuple[int | None, int, bool, Form], Components] = field(default_factory=dict)
 
-    def densities(self, recipe: Recipe) -> ClassDensities:
+    def densities(self, recipe: Recipe) -> Densities:
         """Over the selected features."""
         if recipe not in self._densities:
             found = self.components(recipe)
             self._densities.clear()
-            self._densities[recipe] = mixture_of(recipe.blend.gaussians(found.moments), found.owners, found.weights)
+            self._densities[recipe] = Densities(recipe.blend.gaussians(found.moments), found.owners, found.weights)
         return self._densities[recipe]
 
     def selection(self, count: int) -> dict[int, float | None]:

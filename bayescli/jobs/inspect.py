@@ -17,7 +17,7 @@ def inspect(model: Model) -> Inspection:
     if statistics and statistics.centroids is not None:
         white = np.array(statistics.centroids)
     else:
-        white = canonical.within.whiten(model.densities.overall.means - canonical.origin)
+        white = canonical.within.whiten(model.densities.moments().means - canonical.origin)
     distances = [
         Distance(pair.names, pair.mahalanobis, float(np.linalg.norm(white[a] - white[b])))
         for a, b in listed_pairs(model)

@@ -123,7 +123,7 @@ def _are_training_rows(model: Model, fingerprint: Array) -> bool:
     weights, known, sums = fingerprint
     if model.counts is None or not np.allclose(weights, model.counts, rtol=1e-9, atol=0):
         return False
-    training, gaussians = model.training, model.densities.overall
+    training, gaussians = model.training, model.densities.moments()
     means = np.array(training.profile.means, float)[:, 0] if training and training.profile else gaussians.means[:, 0]
     slack = 0.05 if training and training.sample_rows else 1e-8
     return bool((abs(sums - known * means) <= known * (slack * gaussians.deviations[:, 0] + 1e-12 * abs(means))).all())

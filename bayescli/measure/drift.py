@@ -45,7 +45,7 @@ class Reference:
             figures = profile.means, profile.deviations, profile.kurtosis, profile.column_means
             means, deviations, kurtosis, overall = (np.nan_to_num(np.array(values, float)) for values in figures)
             return cls(means, deviations**2, np.maximum(kurtosis, 3), counts, overall)
-        gaussians = model.densities.overall
+        gaussians = model.densities.moments()
         overall = in_own_units(counts[None] @ gaussians.means / counts.sum(), model.schema.features, model.transforms)
         return cls(gaussians.means, gaussians.deviations**2, np.full(gaussians.dimension, 3.0), counts, overall[0])
 

@@ -53,7 +53,7 @@ def _ratios_without_each_column(model: Model, z: Array, pair: Indices) -> Array:
 
 def _class_without_each(model: Model, k: int, z: Array, groups: list[Indices]) -> Array:
     total = None
-    for weight, gaussian in model.densities.components(k):
+    for weight, gaussian in model.densities.of_class(k):
         term = gaussian.log_densities_without(z, groups) + np.log(weight)
         total = term if total is None else np.logaddexp(total, term)
     assert total is not None

@@ -9,7 +9,6 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, distinct_rows, slices
 from bayescli.model.covariance import Covariance, Diagonal, Full
-from bayescli.model.densities import ClassDensities
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.holes import Holes
 
@@ -17,7 +16,7 @@ PANEL = 48  # rows of the triangular whiteners that are multiplied at once
 FAR = 1e100  # standard deviations: the square is still finite, and the posteriors have long settled
 
 
-class Gaussians(ClassDensities):
+class Gaussians:
     """The covariances are all of one form, and only a shared one is factored."""
 
     def __init__(self, gaussians: Iterable[Gaussian]) -> None:
@@ -26,7 +25,7 @@ class Gaussians(ClassDensities):
         self.centre: Array = np.sort(self.means, axis=0)[(len(self) - 1) // 2]
         self.shared = all(gaussian.covariance.same_as(self[0].covariance) for gaussian in self)
         self.diagonal = isinstance(self[0].covariance, Diagonal)
-        self.dimension = self.means.shape[1]
+        self.dimension: int = self.means.shape[1]
 
     def __len__(self) -> int:
         return len(self._gaussians)
@@ -37,16 +36,9 @@ class Gaussians(ClassDensities):
     def __iter__(self) -> Iterator[Gaussian]:
         return iter(self._gaussians)
 
-    @property
-    def overall(self) -> Gaussians:
-        return self
-
     @cached_property
     def deviations(self) -> Array:
         return np.array([gaussian.covariance.deviations for gaussian in self])
-
-    def components(self, k: int) -> list[tuple[float, Gaussian]]:
-        return [(1.0, self[k])]
 
     def among(self, classes: Iterable[int]) -> Gaussians:
         return Gaussians(self[k] for k in classes)

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices
 from bayescli.model.dataset import Dataset
-from bayescli.model.densities import ClassDensities
+from bayescli.model.densities import Densities
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.schema import Schema
@@ -54,7 +54,7 @@ class Points:
 class Model:
     classes: Names
     schema: Schema
-    densities: ClassDensities
+    densities: Densities
     rule: Rule
     transforms: Transforms = field(default_factory=dict)
     calibration: Calibration | None = None
@@ -113,7 +113,7 @@ class Model:
 
     def is_mixture(self, *classes: int) -> bool:
         """Whether any of those classes, or else any at all, has several components."""
-        return any(len(self.densities.components(k)) > 1 for k in classes or range(len(self.classes)))
+        return any(len(self.densities.of_class(k)) > 1 for k in classes or range(len(self.classes)))
 
     @property
     def has_training_priors(self) -> bool:

@@ -55,7 +55,7 @@ class Typicality:
 
     @cached_property
     def _textbook_name(self) -> str | None:
-        model, gaussians = self.model, self.model.densities.overall
+        model, gaussians = self.model, self.model.densities.moments()
         if model.is_mixture():
             return None
         if model.training:

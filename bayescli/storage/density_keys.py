@@ -9,16 +9,15 @@ import numpy as np
 from bayescli.arrays import Array
 from bayescli.limits import check_size
 from bayescli.model.covariance import Covariance, Factored, variances_of
-from bayescli.model.densities import ClassDensities
+from bayescli.model.densities import Densities
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.gaussians import Gaussians
-from bayescli.model.mixtures import mixture_of
 from bayescli.model.preferences import PRIOR_SLACK
 from bayescli.storage.json_file import KeyFault, array
 from bayescli.storage.model_document import ClassEntry, Component, CovarianceForm, Factors, ModelDocument
 
 
-def densities_in(document: ModelDocument) -> ClassDensities:
+def densities_in(document: ModelDocument) -> Densities:
     found = [(k, key, part) for k, entry in enumerate(document.classes) for key, part in _components(entry, k)]
     covariances, gaussians = _covariances(document, {key: part for _, key, part in found}), []
     for (_, key, part), covariance in zip(found, covariances, strict=True):
@@ -29,7 +28,7 @@ def densities_in(document: ModelDocument) -> ClassDensities:
     totals = np.bincount(owners, weights)
     for k in np.flatnonzero(abs(totals - 1) > PRIOR_SLACK + 1e-12):
         raise KeyFault(f"classes[{k}].components", f"has weights that add up to {totals[k]:g}, not 1")
-    return mixture_of(Gaussians(gaussians), owners, weights / np.where(abs(totals - 1) < 1e-12, 1, totals)[owners])
+    return Densities(Gaussians(gaussians), owners, weights / np.where(abs(totals - 1) < 1e-12, 1, totals)[owners])
 
 
 def _components(entry: ClassEntry, k: int) -> Iterator[tuple[str, Component]]:

@@ -31,7 +31,7 @@ _ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_
 
 def dump_model(model: Model) -> bytes:
     training = model.training
-    covariances = [f.covariance for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    covariances = [f.covariance for f in model.densities.components]
     # Classes whose own estimates happen to be equal keep them, so that the form follows from the settings.
     may_share = training is None or 1 in (training.pooling, training.shrinkage)
     shared = may_share and all(covariance.same_as(covariances[0]) for covariance in covariances)
@@ -55,7 +55,7 @@ def dump_model(model: Model) -> bytes:
 
 
 def _class_keys(model: Model, k: int, shared: bool) -> dict[str, Any]:
-    count, components = None if model.counts is None else float(model.counts[k]), model.densities.components(k)
+    count, components = None if model.counts is None else float(model.counts[k]), model.densities.of_class(k)
     gaussians = [
         without_nones(
             weight=weight if len(components) > 1 else None,
@@ -156,7 +156,7 @@ def _transforms(document: ModelDocument, schema: Schema) -> Transforms:
 
 
 def _check_transformed_means(model: Model) -> None:
-    means = [f.mean for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    means = [f.mean for f in model.densities.components]
     for j in np.flatnonzero(np.abs(means).max(axis=0) > 300) if model.transforms else ():
         if transform_of(model.schema.features[j], model.transforms):
             raise KeyFault("mean", f"is too large for '{model.formulas[j]}': means are of the transformed features")

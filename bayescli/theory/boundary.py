@@ -54,7 +54,7 @@ def boundary(model: Model, a: int, b: int) -> Boundary:
     if math.isnan(cut):
         cut = -model.temperature * model.among(np.array([a, b])).log_odds_constant(0, 1)
 
-    ((_, f_a),), ((_, f_b),) = model.densities.components(a), model.densities.components(b)
+    ((_, f_a),), ((_, f_b),) = model.densities.of_class(a), model.densities.of_class(b)
     ratio, cuts = LogRatio.of(f_a, f_b), None
     kind = _shape(ratio, cut, len(f_a.mean))
     if len(f_a.mean) == 1:
@@ -90,7 +90,7 @@ def discriminants(model: Model) -> list[Equation] | None:
     """log π_k + b_k + (log f_k)/T for each class, less what all share. A mixture has no such polynomial."""
     if model.is_mixture():
         return None
-    gaussians, temperature, functions = model.densities.overall, model.temperature, []
+    gaussians, temperature, functions = model.densities.moments(), model.temperature, []
     for f, log_prior, offset in zip(gaussians, model.rule.log_priors, model.offsets, strict=True):
         linear, spread = f.covariance.solve(f.mean) / temperature, f.covariance.deviations
         quadratic, constant = None, log_prior + offset - linear @ f.mean / 2

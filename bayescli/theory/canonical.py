@@ -52,7 +52,7 @@ class Canonical:
 
 
 def canonical_variates(model: Model) -> Canonical:
-    gaussians, priors, weights = model.densities.overall, model.rule.priors, model.pooling_weights
+    gaussians, priors, weights = model.densities.moments(), model.rule.priors, model.pooling_weights
     means, within = gaussians.means, gaussians.pooled(weights)
     origin = means[0] + priors @ (means - means[0])
     # W has the divisor n − K and B the divisor n, but SAS and SPSS give the eigenvalues of the undivided scatters.

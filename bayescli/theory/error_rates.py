@@ -11,6 +11,7 @@ import numpy as np
 from bayescli.arrays import Array, Mapper
 from bayescli.limits import MANY_CLASSES
 from bayescli.model.covariance import Covariance
+from bayescli.model.densities import Densities
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
@@ -37,7 +38,7 @@ def theoretical_error(model: Model, mapper: Mapper = map) -> Theoretical:
     if not model.is_mixture():
         if len(model.classes) == 2:
             return two_class_error(TwoClasses(model, 0, 1))
-        model = replace(model, densities=_standardised(model.densities.overall))
+        model = replace(model, densities=Densities.of(_standardised(model.densities.moments())))
         if model.densities.dimension == 1 and model.rule.stakes is not None and len(model.classes) <= MANY_CLASSES:
             return _exact("exact", confusion_on_a_line(model), model.rule)
     sampled = sample_confusion(model, mapper)
@@ -59,7 +60,7 @@ def two_class_error(pair: TwoClasses) -> Theoretical:
     if not math.isnan(cut):
         confusion = pair.confusion(cut)
     elif pair.under_a.deviation == 0:
-        confusion = np.tile(np.eye(2)[model.decide(model.densities.overall.means[:1])], (2, 1))
+        confusion = np.tile(np.eye(2)[model.decide(model.densities.moments().means[:1])], (2, 1))
     else:
         # Both errors pay better than being right: the rule of the negated costs, turned round.
         assert rule.costs is not None

@@ -25,7 +25,7 @@ class Region:
 def regions(model: Model) -> list[Region]:
     """The intervals of a one-feature model's real rule, on the transformed feature."""
     solvable = model.rule.pairwise and len(model.classes) <= MANY_CLASSES and not model.is_mixture()
-    gaussians = model.densities.overall
+    gaussians = model.densities.moments()
     cuts = _pairwise_roots(model) if solvable else _searched_cuts(model)
     spread = float(gaussians.deviations.max())
     if len(cuts):
@@ -46,7 +46,7 @@ def regions(model: Model) -> list[Region]:
 def confusion_on_a_line(model: Model) -> Array:
     confusion = np.zeros((len(model.classes), len(model.classes)))
     for region in regions(model):
-        for k, f in enumerate(model.densities.overall):
+        for k, f in enumerate(model.densities.moments()):
             start, end = (np.array([region.start, region.end]) - f.mean) / f.covariance.deviations
             if start > 0:  # mirrored, so that a far interval is a difference of small numbers
                 start, end = -end, -start
@@ -64,13 +64,13 @@ def _pairwise_roots(model: Model) -> Array:
         cut = model.likelihood_ratio_threshold(a, b)
         if math.isnan(cut):
             return _searched_cuts(model)
-        found += roots(model.densities.overall[a], model.densities.overall[b], cut)
+        found += roots(model.densities.moments()[a], model.densities.moments()[b], cut)
     return np.unique(found)
 
 
 def _searched_cuts(model: Model) -> Array:
     """Bisect each change of decision on a grid that is fine near every class and reaches far beyond it."""
-    gaussians = [f for k in range(len(model.classes)) for _, f in model.densities.components(k)]
+    gaussians = model.densities.components
     steps = np.sinh(np.linspace(-7, 7, max(5, 40_000 // len(gaussians) ** 2, 10_000 // len(gaussians)) | 1))
     grid = np.unique([f.mean + f.covariance.deviations * steps for f in gaussians])
     beyond = np.ptp(grid) * np.geomspace(1e-3, 1e6, 200)

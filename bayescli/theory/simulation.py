@@ -10,8 +10,7 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, log_sum_exp, off_diagonal, slices
 from bayescli.limits import MANY_CLASSES
-from bayescli.model.densities import ClassDensities
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.densities import Densities
 from bayescli.model.model import Model
 from bayescli.theory.tilts import Tilt, Tilts
 
@@ -39,9 +38,9 @@ def sample_confusion(model: Model, mapper: Mapper = map) -> Sampled:
     return _Importance(model, min(points, MOST_WEIGHINGS // classes**2)).estimate(mapper)
 
 
-def cost_of_a_point(densities: ClassDensities, classes: int) -> int:
+def cost_of_a_point(densities: Densities, classes: int) -> int:
     """Roughly, in multiplications, to draw it and to score it."""
-    gaussians, d = Gaussians(f for k in range(classes) for _, f in densities.components(k)), densities.dimension
+    gaussians, d = densities.components, densities.dimension
     return len(gaussians) * (d * (30 if gaussians.diagonal else 2 if gaussians.shared else d) + 150) + 300 * d
 
 
@@ -107,7 +106,7 @@ class _Importance:
         return Sampled(tables.mean(axis=0), cells, float(error), float(risk))
 
     def _replicate(self, number: int) -> Array:
-        densities, rule = self.model.densities.overall, self.model.rule
+        densities, rule = self.model.densities.moments(), self.model.rule
         classes, d = densities.means.shape
         x = _lattice_normals(int(self.counts.sum()), d, np.random.default_rng([SEED, number]))
         for tilt, run in zip(self.proposals, np.split(x, np.cumsum(self.counts)[:-1]), strict=True):

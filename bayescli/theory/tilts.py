@@ -32,7 +32,7 @@ class Tilt:
 
 class Tilts:
     def __init__(self, model: Model) -> None:
-        self.model, self.rule, densities = model, model.rule, model.densities.overall
+        self.model, self.rule, densities = model, model.rule, model.densities.moments()
         self.means = densities.means
         self.precisions = np.array([np.linalg.inv(f.covariance.matrix) for f in densities])
         self.pulls = np.einsum("kde,ke->kd", self.precisions, self.means)

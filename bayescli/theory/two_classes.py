@@ -10,7 +10,7 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, slices
 from bayescli.limits import MANY_CLASSES
-from bayescli.model.densities import ClassDensities
+from bayescli.model.densities import Densities
 from bayescli.model.model import Model
 from bayescli.theory.log_ratio import LogRatio
 from bayescli.theory.simulation import SEED, WORK, cost_of_a_point
@@ -49,7 +49,7 @@ class DrawnRatio:
 
     normal = False
 
-    def __init__(self, densities: ClassDensities, work: float) -> None:
+    def __init__(self, densities: Densities, work: float) -> None:
         """`densities` are of the true class and the other."""
         draws = int(np.clip(work / cost_of_a_point(densities, 2), 2000, 1 << 17))
         log_f = densities.log_likelihoods(densities.draw(0, draws, np.random.default_rng(SEED)))
@@ -80,12 +80,12 @@ class TwoClasses:
 
     def _ratio(self, true: int, other: int) -> LogRatio | DrawnRatio:
         pair = self.model.densities.among([true, other])
-        return DrawnRatio(pair, self._work) if self.model.is_mixture(true, other) else LogRatio.of(*pair.overall)
+        return DrawnRatio(pair, self._work) if self.model.is_mixture(true, other) else LogRatio.of(*pair.moments())
 
     @cached_property
     def mahalanobis(self) -> float:
         """The distance between the means, under the mean of the two covariances."""
-        pair = self.model.densities.overall.among([self.a, self.b])
+        pair = self.model.densities.moments().among([self.a, self.b])
         return math.sqrt(pair.pooled(np.ones(2)).distance2(pair.means[:1] - pair.means[1])[0])
 
     def confusion(self, cut: float) -> Array:
@@ -175,7 +175,7 @@ def listed_pairs(model: Model) -> list[tuple[int, int]]:
     classes = len(model.classes)
     if classes <= MANY_CLASSES:
         return [(a, b) for a in range(classes) for b in range(a + 1, classes)]
-    densities = model.densities.overall
+    densities = model.densities.moments()
     white = densities.pooled(model.pooling_weights).whiten(densities.means - densities.centre)
     norms = (white**2).sum(axis=1)
     candidates: list[tuple[float, int, int]] = []

@@ -31,7 +31,7 @@ class View:
 
     def extent(self, points: Array | None = None) -> Array:
         """(axes, 2): limits that hold three standard deviations of each Gaussian, and nearly all the points."""
-        gaussians = [f for k in range(len(self.model.classes)) for _, f in self.model.densities.components(k)]
+        gaussians = self.model.densities.components
         ends = np.array([f.mean + side * 3.2 * f.covariance.deviations for f in gaussians for side in (-1, 1)])
         low, high = ends.min(axis=0), ends.max(axis=0)
         if points is not None and len(points):
@@ -86,14 +86,14 @@ def _projected(model: Model, canonical: Canonical, variates: list[int], size: in
     densities = model.densities.image(axes, canonical.origin)
     flat = replace(model, schema=Schema(tuple(names)), densities=densities, transforms={}, training=None)
     # Under one shared covariance, the variates carry all that tells the classes apart.
-    is_linear = not model.is_mixture() and model.densities.overall.shared and bool(model.rule.priors.all())
+    is_linear = not model.is_mixture() and model.densities.moments().shared and bool(model.rule.priors.all())
     is_whole = size == len(model.features) or (is_linear and len(variates) == len(canonical.eigenvalues))
     return View(flat, model, tuple(titles), not is_whole, (axes, canonical.origin))
 
 
 def _further_axis(model: Model, canonical: Canonical, taken: Array) -> tuple[Array, str]:
     """The means have no more to show, so show where the spreads differ most or else the most telling feature."""
-    within, gaussians = canonical.within, model.densities.overall
+    within, gaussians = canonical.within, model.densities.moments()
     white_taken = within.whiten(within.times(taken))
 
     def apart(white: Array) -> Array:

@@ -17,7 +17,7 @@ from bayescli.fit.leave_one_out import leave_one_out
 from bayescli.fit.moments import Moments
 from bayescli.fit.recipe import Components
 from bayescli.fit.search.grid import grid_log_likelihoods
-from bayescli.model.mixtures import mixture_of
+from bayescli.model.densities import Densities
 
 PEERS = {
     "full": QuadraticDiscriminantAnalysis(),
@@ -170,5 +170,5 @@ def test_the_grid_gives_the_posteriors_of_the_fitted_mixture(random, pooling):
     grid = grid_log_likelihoods(components, Blend(pooling), shrinkages, rows.x)
     for shrinkage, quick in zip(shrinkages, grid, strict=True):
         gaussians = Blend(pooling, shrinkage).gaussians(components.moments)
-        plain = mixture_of(gaussians, components.owners, components.weights).log_densities(rows.x)
+        plain = Densities(gaussians, components.owners, components.weights).log_densities(rows.x)
         np.testing.assert_allclose(softmax(quick.T, axis=1), softmax(plain, axis=1), atol=1e-4)

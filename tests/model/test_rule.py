@@ -17,7 +17,7 @@ def scipy_log_densities(model, row):
     known = ~np.isnan(row)
     if not known.any():
         return np.zeros(len(model.classes))
-    marginals = ((f.mean[known], f.covariance.matrix[np.ix_(known, known)]) for f in model.densities)
+    marginals = ((f.mean[known], f.covariance.matrix[np.ix_(known, known)]) for f in model.densities.components)
     return np.array([multivariate_normal(mean, covariance).logpdf(row[known]) for mean, covariance in marginals])
 
 

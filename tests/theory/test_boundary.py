@@ -93,8 +93,8 @@ def test_an_unknown_axis_lists_the_known_ones(cli):
 def test_the_default_view_two_classes_has_two_whitened_axes(form, random):
     model = random_model(random, 2, 5, form)
     view = default_view(model).model
-    np.testing.assert_allclose(view.densities.pooled(model.rule.priors).matrix, np.eye(2), atol=1e-9)
-    assert np.ptp(view.densities.means[:, 1]) == pytest.approx(0, abs=1e-9)
+    np.testing.assert_allclose(view.densities.components.pooled(model.rule.priors).matrix, np.eye(2), atol=1e-9)
+    assert np.ptp(view.densities.components.means[:, 1]) == pytest.approx(0, abs=1e-9)
 
 
 def test_the_terminal_map_shows_each_side():

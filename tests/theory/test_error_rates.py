@@ -8,7 +8,7 @@ from scipy.integrate import quad
 from scipy.stats import chi2, ncx2, norm
 from support import draw, model_of, random_model
 
-from bayescli.model.mixtures import Mixtures
+from bayescli.model.densities import Densities
 from bayescli.model.model import Calibration
 from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, listed_pairs
@@ -111,7 +111,10 @@ def test_many_classes_are_sampled_plainly_and_list_the_closest_pairs():
 
 def test_bounds_are_their_integrals(random):
     model = random_model(random, 2, 1)
-    (p, q), (f, g) = model.rule.priors, (norm(f.mean[0], f.covariance.deviations[0]) for f in model.densities)
+    (p, q), (f, g) = (
+        model.rule.priors,
+        (norm(f.mean[0], f.covariance.deviations[0]) for f in model.densities.components),
+    )
     found = TwoClasses(model, 0, 1).separation()
     x = np.linspace(-20, 20, 10_001)
     bounds = [
@@ -142,7 +145,7 @@ def test_theory_follows_the_calibration(classes, d):
 
 def test_a_mixture_is_sampled():
     parts, x = model_of([[0], [-2], [3]], [[1], [1], [4]]), np.linspace(-20, 20, 100_001)
-    densities = Mixtures(parts.densities, np.array([0, 1, 1]), np.array([1, 0.4, 0.6]))
+    densities = Densities(parts.densities.components, np.array([0, 1, 1]), np.array([1, 0.4, 0.6]))
     model = replace(model_of([[0], [1]], [[1], [1]]), densities=densities)
     expected = np.trapezoid(np.minimum(norm.pdf(x), 0.4 * norm.pdf(x, -2) + 0.6 * norm.pdf(x, 3, 2)), x) / 2
     found, pair = theoretical_error(model), TwoClasses(model, 0, 1).separation()

@@ -12,7 +12,11 @@ _ESTIMATE_KEYS = ("covariance", "pooling", "shrinkage", "diagonal", "mle")
 
 def inspection_document(inspection: Inspection) -> Document:
     model, canonical, training = inspection.model, inspection.canonical, inspection.model.training
-    gaussians, box, statistics = model.densities.overall, training and training.box_m, training and training.statistics
+    gaussians, box, statistics = (
+        model.densities.moments(),
+        training and training.box_m,
+        training and training.statistics,
+    )
     return (rule_keys(model) | feature_keys(model)) | {
         "counts": model.counts,
         "means": gaussians.means,

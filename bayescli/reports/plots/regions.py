@@ -91,8 +91,8 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
 
     angles = np.linspace(0, 2 * np.pi, 200)
     circle = ELLIPSE * np.column_stack([np.cos(angles), np.sin(angles)])
-    for k, (name, f) in enumerate(zip(model.classes, model.densities.overall, strict=True)):
-        components = model.densities.components(k)
+    for k, (name, f) in enumerate(zip(model.classes, model.densities.moments(), strict=True)):
+        components = model.densities.of_class(k)
         for _, part in components:
             width, alpha = 0.7 if many or len(components) > 3 else 1.2, 0.4 if len(components) > 10 else 1
             axes.plot(
@@ -140,7 +140,7 @@ def _merits(model: Model, points: Array) -> Array:
 
 def _line(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> Legend:
     ((low, high),) = extent
-    near_means = [f.mean + f.covariance.deviations * np.linspace(-5, 5, 200) for f in model.densities.overall]
+    near_means = [f.mean + f.covariance.deviations * np.linspace(-5, 5, 200) for f in model.densities.moments()]
     x = np.unique(np.clip(np.r_[np.linspace(low, high, GRID), *near_means], low, high))
     heights = np.exp(model.densities.log_densities(x[:, None])) * model.rule.priors
     top, legend = 1.12 * heights.max(), Legend()

@@ -38,7 +38,7 @@ def inspection_page(inspection: Inspection) -> Page:
 
 def _descriptives(inspection: Inspection, features: Indices) -> Page:
     model, own = inspection.model, inspection.sample_deviations
-    gaussians, classes = model.densities.overall, model.classes[:MOST_CLASSES]
+    gaussians, classes = model.densities.moments(), model.classes[:MOST_CLASSES]
     profile = model.training and model.training.profile
     means, deviations = (
         (np.array(profile.means, float), own)
@@ -121,7 +121,7 @@ def _canonical(inspection: Inspection, features: Indices) -> Page:
 
     names = [model.formulas[j] for j in features]
     raw = np.vstack([canonical.coefficients[features], canonical.constants])
-    centroids = canonical.scores(model.densities.overall.means[:MOST_CLASSES])
+    centroids = canonical.scores(model.densities.moments().means[:MOST_CLASSES])
     yield from _by_variate("Coefficients", "Feature", [*names, "(constant)"], raw)
     yield from _by_variate("Standardised coefficients", "Feature", names, canonical.standardised[features])
     yield from _by_variate(

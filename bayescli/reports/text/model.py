@@ -24,7 +24,7 @@ def shape_lines(model: Model) -> Page:
             f"Transforms: {'; '.join(f'{kind} {listed(names, 6)}' for kind, names in kinds.items() if names)}."
         )
     if model.is_mixture():
-        sizes = [len(model.densities.components(k)) for k in range(len(model.classes))]
+        sizes = [len(model.densities.of_class(k)) for k in range(len(model.classes))]
         yield paragraph(f"Components: {sum(sizes)} Gaussians in all, and up to {max(sizes)} for a class.")
     if model.schema.flagged:
         yield paragraph(f"Being missing is evidence of the class in {listed(model.schema.flagged, 6)}.")

@@ -31,7 +31,7 @@ def map_page(view: View, whole: Model) -> Page:
     points = np.stack(np.meshgrid(*centres), axis=-1).reshape(-1, len(shape))
     winners = model.decide(points).reshape(-1, COLUMNS)
     cells = [[(signs[k], colour(k)) for k in line] for line in winners]
-    for k, mean in enumerate(model.densities.overall.means):
+    for k, mean in enumerate(model.densities.moments().means):
         column, *line = ((mean - extent[:, 0]) / np.ptp(extent, axis=1) * shape).astype(int)
         cells[line[0] if line else 0][column] = signs[k].upper(), f"bold reverse {colour(k)}"
 
