@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bayescli.fit.moments import Design
 from bayescli.model.covariance import Covariance
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import Dataset, Design
 from bayescli.model.densities import Densities
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.gaussians import Gaussians

@@ -10,7 +10,7 @@ from support import ROOT, TEXTBOOK
 MATHEMATICS = ["model", "fit", "measure", "theory"]
 # From the bottom up. A part may import those in the rows above its own.
 LAYERS = [
-    ["errors", "arrays", "paths"],
+    ["errors", "arrays", "memo", "paths"],
     ["limits", "names", "streams"],
     ["options"],
     *([part] for part in MATHEMATICS),

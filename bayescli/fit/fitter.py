@@ -13,7 +13,7 @@ from bayescli.errors import DataError, OptionError, SingularError
 from bayescli.fit import records
 from bayescli.fit.blend import Blend, check_divisors
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.options import SCORED_ROWS, WIDE, FitOptions
 from bayescli.fit.recipe import Recipe
 from bayescli.fit.sample import lowest_keys
@@ -74,7 +74,7 @@ class Fitter:
         return Fit(replace(model, training=self._record(choice)) if self.keeps_records else model, choice)
 
     def _with_flags(self, data: TrainingSet) -> TrainingSet:
-        if self.options.blend or not data.rows.holes.any():
+        if self.options.blend or not data.rows.missing.any():
             return data
         return data.aligned(replace(data.rows.schema, flagged=telling_holes(data.rows)))
 
@@ -85,8 +85,8 @@ class Fitter:
             raise OptionError(fact, "Give `select` a smaller number.")
         if blend and isinstance(select, int):
             check_size(len(data.counts), select, matrices={"full": len(data.counts), "pooled": 1}.get(blend.form, 0))
-        if blend and data.rows.holes.any():
-            _, _, known = known_moments(Design.of(data.rows))
+        if blend and data.rows.missing.any():
+            _, _, known = known_moments(data.rows.design({}))
             for k in np.flatnonzero((known == 0).any(axis=1))[:1]:
                 columns = dict.fromkeys(features[j].column for j in np.flatnonzero(known[k] == 0))
                 fact = f"The class '{data.rows.classes[k]}' has no value in {listed(columns)}, so it has no mean there."
@@ -117,7 +117,7 @@ class Fitter:
             return Choice(source, recipe)
         data, blend = source.data, recipe.blend
         repeats = Repeats.named(data.rows)
-        if repeats.kind or source.points.known is not None:
+        if repeats.kind or data.rows.missing.any():
             validation = Validation(data, repeats, self.mapper)
             with suppress(SingularError):
                 if validation.splits:
@@ -154,7 +154,7 @@ class Fitter:
 
         self.progress("Calibrating")
         recipe, source = chosen.recipe, search.sources[chosen.recipe.transformed]
-        log_f, known = search.log_likelihoods(recipe), source.points.take(validation.scored).known
+        log_f, known = search.log_likelihoods(recipe), data.rows.take(validation.scored).known_shares
         calibration = None
         if options.steps.calibrate:
             found, pays = calibrate(log_f, search.at_file_shares, known, imagined=not recipe.blend.is_textbook)
@@ -163,7 +163,9 @@ class Fitter:
             return Choice(source, recipe, calibration)
 
         card, method = _scorecard(data, validation.scored, rule), f"{validation.count}-fold"
-        outcomes = card.outcomes(calibration.adjusted(log_f, known) if calibration else log_f)
+        outcomes = card.outcomes(
+            calibration.adjusted(log_f, 1.0 if known is None else known[:, None]) if calibration else log_f
+        )
         candidates = (outcomes, card.of_the_choosing(search.contests, chosen, outcomes))
         held_out = max((card.figures(found, method) for found in candidates), key=lambda figures: figures.risk)
         compared = None if options.blend else _compared(search, card)

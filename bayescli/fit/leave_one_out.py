@@ -12,8 +12,9 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, members, quotient, slices
 from bayescli.fit.blend import Blend, shrinkage_target
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.model.covariance import SINGULAR
+from bayescli.model.dataset import Design
 from bayescli.model.rule import IMPOSSIBLE
 
 FLOOR = 1e-14  # the least share of a variance that leaving a row out may leave, so that scores stay finite

@@ -13,38 +13,12 @@ import numpy as np
 from bayescli.arrays import Array, Indices, Mask, members, quotient, slices
 from bayescli.errors import DataError
 from bayescli.model.covariance import variances_of
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import Design
 from bayescli.model.schema import Features
 from bayescli.names import Names, listed, positions, union
 
 Form = Literal["diagonal", "residuals", "pooled", "full"]
 """What is kept of the correlations: nothing, the centred rows, the pooled scatter, or each class's scatter."""
-
-
-@dataclass(frozen=True, eq=False)
-class Design:
-    """Labelled rows as a matrix of features."""
-
-    classes: Names
-    features: Features
-    x: Array  # (rows, features)
-    label: Indices
-    weight: Array | None = None
-
-    @classmethod
-    def of(cls, rows: Dataset) -> Design:
-        return cls(rows.classes, rows.schema.features, rows.matrix(), rows.label, rows.weight)
-
-    @property
-    def weights(self) -> Array:
-        return np.ones(len(self.x)) if self.weight is None else self.weight
-
-    def take(self, rows: Indices | Mask | slice) -> Design:
-        weight = None if self.weight is None else self.weight[rows]
-        return Design(self.classes, self.features, self.x[rows], self.label[rows], weight)
-
-    def keeping(self, features: Indices) -> Design:
-        return replace(self, features=tuple(self.features[j] for j in features), x=self.x[:, features])
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.arrays import Array, Indices, members, quotient
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.steps.incomplete import known_moments
+from bayescli.model.dataset import Design
 from bayescli.model.training import HeldOutDistances, Profile
 from bayescli.model.transforms import Transforms, in_own_units
 

@@ -12,12 +12,12 @@ import numpy as np
 
 from bayescli.arrays import Mask, any_in_row, slices
 from bayescli.errors import Place
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import Sample
 from bayescli.model.dataset import Dataset
 from bayescli.model.schema import Schema
-from bayescli.model.transforms import Log, transformed
+from bayescli.model.transforms import Log
 from bayescli.names import Key, Names, in_class_order
 
 MOST_TEXT_LEVELS = 50
@@ -80,7 +80,7 @@ class Summary:
     @classmethod
     def of(cls, rows: Dataset, roles: Roles, options: FitOptions, unlabelled: int, is_all: bool) -> Summary:
         """Of a block of labelled rows, which may be all that there are."""
-        schema, has_holes = rows.schema, rows.holes.any()
+        schema, has_holes = rows.schema, rows.missing.any()
         complete = in_moments(rows, roles) if has_holes else np.ones(len(rows), bool)
         levels = Counter[tuple[str, str]]()
         for (column, names), codes in zip(schema.categories.items(), rows.codes.T, strict=True):
@@ -88,7 +88,7 @@ class Summary:
         census = Census(
             _counted(rows.classes, np.bincount(rows.label, rows.weight)),
             _counted(rows.classes, np.bincount(rows.label)),
-            _counted(schema.columns, np.count_nonzero(rows.holes, axis=0) if has_holes else ()),
+            _counted(schema.columns, np.count_nonzero(rows.missing, axis=0) if has_holes else ()),
             levels,
             unlabelled,
         )
@@ -192,7 +192,7 @@ class Summary:
     @cached_property
     def rows(self) -> Dataset:
         """The sample, with its classes and levels in their order."""
-        return self.sample.rows.aligned(self.schema, self.classes)
+        return self.sample.rows.aligned(self.schema).with_classes(self.classes)
 
 
 def in_moments(rows: Dataset, roles: Roles) -> Mask:
@@ -206,9 +206,10 @@ def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
     form = options.form(len(rows.classes), len(schema.features))
 
     def of_run(run: slice) -> Moments:
-        design = Design.of(replace(rows.take(run), schema=schema))
-        x = transformed(design.x, design.features, dict.fromkeys(roles.logged, Log()))
-        return Moments.of(replace(design, x=np.nan_to_num(x, copy=False) if roles.text else x), form)
+        design = replace(rows.take(run), schema=schema).design(dict.fromkeys(roles.logged, Log()))
+        if roles.text:
+            np.nan_to_num(design.x, copy=False)
+        return Moments.of(design, form)
 
     # Indicators can be many times the size of their block, so they are made for a run of rows at a time.
     runs = list(slices(len(rows), len(schema.features), cells=1 << 21)) if schema.categories else []

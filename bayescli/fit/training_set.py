@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.arrays import Array, Indices, quotient, sums_by
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import lowest_keys
 from bayescli.model.dataset import Dataset
@@ -30,8 +30,8 @@ class TrainingSet:
         sizes = np.bincount(rows.label, minlength=len(rows.classes))
         sample = rows.take(lowest_keys(rows.label, len(sizes), options.sample_size(len(rows.schema.columns))))
         moments = None
-        if len(sample) < len(rows) and not rows.holes.any():
-            design = Design.of(rows)
+        if len(sample) < len(rows) and not rows.missing.any():
+            design = rows.design({})
             x = transformed(design.x, design.features, dict.fromkeys(options.steps.log, Log()))
             moments = Moments.of(replace(design, x=x), options.form(len(sizes), len(design.features)))
         return cls(sample, sums_by(rows.label, rows.weights, len(sizes)), sizes, moments)

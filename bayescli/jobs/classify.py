@@ -85,7 +85,7 @@ def with_rule(model: Model, rule: RuleOptions, sources: Sequence[Source], contex
         sample.add(done.result)
     if not len(rows := sample.rows):
         return model
-    mix = ClassMix.of(model.log_likelihoods(model.points(rows)))
+    mix = ClassMix.of(model.log_likelihoods(rows))
     shares = [
         f"'{name}' {s:.4f} ± {e:.4f}" for name, s, e in zip(model.classes, mix.shares, mix.standard_errors, strict=True)
     ]
@@ -157,7 +157,7 @@ class Scoring:
         read = list(stream(tasks, context, names_every_skipped_line=True))
         blocks = [done.result[1] for done in read]
         found = held_out(self.model, blocks, self.options.cv, name_of(sources), context)
-        log_f: Array = np.concatenate([self.model.log_likelihoods(self.model.points(rows)) for rows in blocks])
+        log_f: Array = np.concatenate([self.model.log_likelihoods(rows) for rows in blocks])
         log_f[found.used] = found.log_likelihoods
         for done, own in zip(read, np.split(log_f, np.cumsum([len(rows) for rows in blocks])), strict=False):
             plan, rows, missing = done.result

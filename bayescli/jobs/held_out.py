@@ -32,9 +32,9 @@ def held_out(model: Model, blocks: Sequence[Dataset], folds: Folds, source: str,
     used, unlabelled = labelled(rows)
     warn_of_unlabelled(unlabelled, context.listener)
     options = FitOptions.of_model(model)
-    if options.steps.incomplete == "skip" and (skipped := used & rows.holes.any(axis=1)).any():
+    if options.steps.incomplete == "skip" and (skipped := used & rows.missing.any(axis=1)).any():
         by_class = zip(rows.classes, np.bincount(rows.label[skipped]).tolist(), strict=False)
-        holes = zip(rows.schema.columns, rows.holes[used].sum(axis=0).tolist(), strict=True)
+        holes = zip(rows.schema.columns, rows.missing[used].sum(axis=0).tolist(), strict=True)
         words = skipped_in_words(+Counter(dict(by_class)), +Counter(dict(holes)))
         context.listener.warn(f"Cross-validation uses the rows that training would. {words}")
         used &= ~skipped

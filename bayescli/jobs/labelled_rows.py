@@ -42,10 +42,11 @@ class LabelledRows:
 
         def judged(rows: Dataset, missing: MissingCells) -> tuple[Verdicts, Array, int, MissingCells]:
             usable, unlabelled = labelled(rows)
-            points = model.points(rows := rows.take(usable))
+            rows = rows.take(usable)
+            z = model.design(rows).x
             return (
-                tally.judge(model.log_likelihoods(points), rows),
-                _fingerprint(model, rows, points.z),
+                tally.judge(model.log_likelihoods_at(z, rows.known_shares), rows),
+                _fingerprint(model, rows, z),
                 unlabelled,
                 missing,
             )
@@ -78,14 +79,14 @@ class LabelledRows:
         def sampled(rows: Dataset, _: MissingCells) -> Sample:
             rows = rows if rows.classes else replace(rows, classes=("",), label=np.zeros(len(rows), int))
             wanted = np.isin(rows.label, drawn) | (rows.classes == ("",))
-            return Sample.of(rows.take(wanted & ~rows.holes.any(axis=1)), DRAWN_ROWS)
+            return Sample.of(rows.take(wanted & ~rows.missing.any(axis=1)), DRAWN_ROWS)
 
         def joined(so_far: Sample, part: Sample) -> Sample:
             return so_far + part.numbered_from(so_far.population.total())
 
         sample = reduce(joined, self._each_block(model, "draw", sampled))
         rows, population = sample.rows, sample.population.total()
-        z = view.source.points(rows).z
+        z = view.source.design(rows).x
         if "" in rows.classes:
             return Scatter(view.place(z), None, np.empty(0, int), population)
         label = np.searchsorted(drawn, rows.label)
@@ -112,7 +113,7 @@ class LabelledRows:
 def _fingerprint(model: Model, rows: Dataset, z: Array) -> Array:
     """By class: the weight of the rows that training would use, and that weight and the sum of the first feature."""
     steps = model.training and model.training.steps
-    used = np.ones(len(rows), bool) if steps and steps.incomplete == "use" else ~rows.holes.any(axis=1)
+    used = np.ones(len(rows), bool) if steps and steps.incomplete == "use" else ~rows.missing.any(axis=1)
     known = used & ~np.isnan(z[:, 0])
     terms = used, known, np.where(known, z[:, 0], 0)
     return np.array([np.bincount(rows.label, rows.weights * term, len(model.classes)) for term in terms])

@@ -89,7 +89,7 @@ def _with_tests(fit: Fit, options: FitOptions) -> Training:
         if not source.data.is_whole:  # at the file's class shares, but no more rows than there are in the sample
             design = replace(design, weight=design.weights * source.data.rows.weights.sum() / design.weights.sum())
         design = design if features == design.features else design.keeping(positions(features, design.features))
-        design = design if source.points.known is None else design.take(~any_in_row(np.isnan(design.x)))
+        design = design.take(~any_in_row(np.isnan(design.x))) if source.data.rows.missing.any() else design
         is_too_wide = len(features) > max(len(design.x), WIDE)
         moments = Moments.of(design, "diagonal" if is_too_wide else options.form(len(model.classes), len(features)))
     return with_statistics(model.training, moments, tested, len(model.features))

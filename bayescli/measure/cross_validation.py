@@ -13,12 +13,12 @@ from bayescli.errors import DataError, Notice, Notify, OptionError, SingularErro
 from bayescli.fit.blend import Blend
 from bayescli.fit.fitter import IN_A_FOLD, Fitter
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.options import FitOptions, blend_of
 from bayescli.fit.recipe import among_all_classes
 from bayescli.fit.search.folds import FOLDS_IN_WORDS, Repeats
 from bayescli.fit.training_set import TrainingSet
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import Dataset, Design
 from bayescli.model.model import Model
 from bayescli.model.schema import Schema
 from bayescli.names import counted
@@ -72,7 +72,7 @@ class CrossValidation:
         if repeats.kind in ("copies", "runs") and repeats.are_common:
             self.notify(Notice(FOLDS_IN_WORDS[repeats.kind]))
         fold = repeats.folds(rows.label, folds)
-        if options.needs_only_moments and not rows.holes.any():
+        if options.needs_only_moments and not rows.missing.any():
             return self._with_choices_held(rows, fold), f"{folds}-fold"
         return self._by_fold(fold, lambda held: self._refitted(rows, held, options)), f"{folds}-fold"
 
@@ -81,7 +81,7 @@ class CrossValidation:
         obstacles = {
             "the model has several Gaussians a class": model.is_mixture(),
             "the features must be selected again without each row": model.training and model.training.selection,
-            "some rows are incomplete": rows.holes.any() or model.schema.flagged,
+            "some rows are incomplete": rows.missing.any() or model.schema.flagged,
             "rows repeat one another": repeats.kind != "groups" and repeats.are_common,
             "the data are too wide": blend_of(model).factored and len(rows) > REFITTED_ROWS,
         }
@@ -108,7 +108,7 @@ class CrossValidation:
         return left_out.log_f
 
     def _design(self, rows: Dataset) -> Design:
-        return Design(rows.classes, self.model.schema.features, self.model.points(rows).z, rows.label, rows.weight)
+        return Design(rows.classes, self.model.schema.features, self.model.design(rows).x, rows.label, rows.weight)
 
     def _with_choices_held(self, rows: Dataset, fold: Indices) -> Array:
         """With the model's blend and transforms. A fold's moments are subtracted from those of all rows."""
@@ -133,17 +133,15 @@ class CrossValidation:
         present = np.flatnonzero(np.bincount(rest.label))
         if len(present) == 1:
             return among_all_classes(np.zeros((len(held), 1)), present, len(rows.classes))
-        schema = rest.occurring_schema()
+        schema = _occurring_schema(rest)
         _at_least_one(np.arange(len(schema.features)))
-        rest = rest.aligned(schema, tuple(rows.classes[k] for k in present))
+        rest = rest.aligned(schema).without_empty_classes()
         steps = replace(options.steps, log=tuple(name for name in options.steps.log if name in schema.numeric))
         if isinstance(steps.select, int):
             steps = replace(steps, select=min(steps.select, len(schema.features)))
         options = replace(options, steps=steps)
         fit = Fitter(options, keeps_records=False).fit(TrainingSet.of(rest, options), self.model.rule.among(present))
-        return among_all_classes(
-            fit.model.log_likelihoods(fit.model.points(rows.take(held))), present, len(rows.classes)
-        )
+        return among_all_classes(fit.model.log_likelihoods(rows.take(held)), present, len(rows.classes))
 
     def _by_fold(self, fold: Indices, scored: Callable[[Indices], Array]) -> Array:
         log_f = np.empty((len(fold), len(self.model.classes)), order="F")
@@ -163,6 +161,18 @@ def _cheapest_form(blend: Blend, rows: Dataset) -> Blend:
     """A shrunk, shared covariance of few rows is the same as its factors, which need no large matrix."""
     is_wide = len(rows) <= REFITTED_ROWS < len(rows.schema.features)
     return replace(blend, factored=True) if is_wide and blend.form == "pooled" and blend.shrinkage else blend
+
+
+def _occurring_schema(rows: Dataset) -> Schema:
+    """Without the levels that no row has, and the columns that then say nothing: one value, and no holes."""
+    lowest, highest = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
+    varies = (lowest < highest) | ((lowest == highest) & np.isnan(rows.values).any(axis=0))
+    categories = {
+        column: tuple(levels[code] for code in np.unique(codes) if code >= 0)
+        for (column, levels), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True)
+    }
+    numeric = tuple(name for name, kept in zip(rows.schema.numeric, varies, strict=True) if kept)
+    return Schema(numeric, {column: levels for column, levels in categories.items() if len(levels) > 1})
 
 
 def _at_least_one(features: Indices) -> Indices:

@@ -62,11 +62,11 @@ def shifts(model: Model, rows: Dataset) -> list[Shift]:
     """Those that chance does not explain, the greatest first, and one for each column."""
     if len(rows) < LEAST_ROWS:
         return []
-    reference, points, features = Reference.of(model), model.points(rows), model.schema.features
-    sizes, found = _distances(reference, points.z), list(_excess_holes(model, reference, points.z))
+    reference, z, features = Reference.of(model), model.design(rows).x, model.schema.features
+    sizes, found = _distances(reference, z), list(_excess_holes(model, reference, z))
     for j in np.flatnonzero(sizes > 0):
         if not features[j].is_flag:
-            cells = in_own_units(points.z[:, [j]], features[j : j + 1], model.transforms)
+            cells = in_own_units(z[:, [j]], features[j : j + 1], model.transforms)
             found.append(
                 Shift(features[j], float(sizes[j]), float(np.nanmean(cells)), float(reference.column_means[j]))
             )

@@ -1,22 +1,48 @@
-"""The one form of rows past the reading of tables: a block, a sample or a fold."""
+"""The two forms of rows: a `Dataset` has a table's columns, and a `Design` has a model's features."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask
-from bayescli.model.schema import Schema
+from bayescli.memo import remembered
+from bayescli.model.schema import Features, Schema
+from bayescli.model.transforms import Transforms, transformed
 from bayescli.names import Names, positions, union
 
-MISSING, UNSEEN = -1, -2  # as the code of a level
+MISSING = -1  # the code of an empty cell
+UNSEEN = -2  # the code of a level that the schema lacks
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Rows as a matrix of features, after any transforms."""
+
+    classes: Names
+    features: Features
+    x: Array  # (rows, features), NaN where a feature is unknown
+    label: Indices
+    weight: Array | None = None
+
+    @property
+    def weights(self) -> Array:
+        return np.ones(len(self.x)) if self.weight is None else self.weight
+
+    def take(self, rows: Indices | Mask | slice) -> Design:
+        weight = None if self.weight is None else self.weight[rows]
+        return Design(self.classes, self.features, self.x[rows], self.label[rows], weight)
+
+    def keeping(self, features: Indices) -> Design:
+        return replace(self, features=tuple(self.features[j] for j in features), x=self.x[:, features])
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Rows as they were read, be they a block, a sample or a whole table."""
+
     schema: Schema
     values: Array  # (rows, numeric columns), NaN where missing
     codes: Indices  # (rows, categorical columns): each cell's place among its column's levels
@@ -33,11 +59,19 @@ class Dataset:
     def weights(self) -> Array:
         return np.ones(len(self)) if self.weight is None else self.weight
 
-    @cached_property
-    def holes(self) -> Mask:
+    @property
+    @remembered
+    def missing(self) -> Mask:
         """(rows, columns): where a cell is missing, or has a level that the schema lacks."""
-        holes = np.isnan(self.values)
-        return np.concatenate([holes, self.codes < 0], axis=1) if self.schema.categories else holes
+        missing = np.isnan(self.values)
+        return np.concatenate([missing, self.codes < 0], axis=1) if self.schema.categories else missing
+
+    @property
+    def known_shares(self) -> Array | None:
+        """The share of its columns that each row has, or None if every row is complete."""
+        if not self.missing.any():
+            return None
+        return np.asarray(1 - np.count_nonzero(self.missing, axis=1) / len(self.schema.columns))
 
     def take(self, rows: Indices | Mask | slice) -> Dataset:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
@@ -55,65 +89,62 @@ class Dataset:
             None if self.group is None else self.group[rows],
         )
 
-    def aligned(self, schema: Schema, classes: Names | None = None) -> Dataset:
-        """The same rows in the columns and levels of another schema, and under other classes."""
-        own, values, codes, label = self.schema, self.values, self.codes, self.label
+    def aligned(self, schema: Schema) -> Dataset:
+        """Return the same rows in the columns and levels of another schema."""
+        own = self.schema
+        if schema is own:
+            return self
+        values = self.values
         if schema.numeric != own.numeric:
             values = values[:, positions(schema.numeric, own.numeric)]
+        codes = self.codes
         if list(schema.categories.items()) != list(own.categories.items()):
             codes = np.empty((len(self), len(schema.categories)), np.int16, order="F")
-            for i, j in enumerate(positions(schema.categories, own.categories)):
-                column = schema.columns[len(schema.numeric) + i]
-                places = positions(own.categories[column], schema.categories[column])
-                codes[:, i] = np.r_[np.where(places < 0, UNSEEN, places), UNSEEN, MISSING][self.codes[:, j]]
-        if classes is not None and classes != self.classes:
-            label = np.append(positions(self.classes, classes), MISSING)[label]
-        return replace(
-            self,
-            schema=schema,
-            values=values,
-            codes=codes,
-            classes=self.classes if classes is None else classes,
-            label=label,
-        )
+            columns = zip(schema.categories, positions(schema.categories, own.categories), strict=True)
+            for i, (column, j) in enumerate(columns):
+                codes[:, i] = recoded(self.codes[:, j], own.categories[column], schema.categories[column])
+        return replace(self, schema=schema, values=values, codes=codes)
 
-    def occurring_schema(self) -> Schema:
-        """Without the levels that no row has, and the columns that then say nothing: one value, and no holes."""
-        lowest, highest = np.fmin.reduce(self.values), np.fmax.reduce(self.values)
-        varies = (lowest < highest) | ((lowest == highest) & np.isnan(self.values).any(axis=0))
-        categories = {
-            column: tuple(levels[code] for code in np.unique(codes) if code >= 0)
-            for (column, levels), codes in zip(self.schema.categories.items(), self.codes.T, strict=True)
-        }
-        numeric = tuple(name for name, kept in zip(self.schema.numeric, varies, strict=True) if kept)
-        return Schema(numeric, {column: levels for column, levels in categories.items() if len(levels) > 1})
+    def with_classes(self, classes: Names) -> Dataset:
+        """Return the same rows, with their labels counted among other classes."""
+        if classes == self.classes:
+            return self
+        return replace(self, classes=classes, label=np.append(positions(self.classes, classes), MISSING)[self.label])
+
+    def without_empty_classes(self) -> Dataset:
+        """Drop the classes that have no row. Every row must have a label."""
+        return self.with_classes(tuple(self.classes[k] for k in np.flatnonzero(np.bincount(self.label))))
+
+    def design(self, transforms: Transforms) -> Design:
+        features = self.schema.features
+        x = transformed(self.matrix(), features, transforms)
+        if self.schema.flagged:
+            x[self.missing.all(axis=1)] = np.nan  # an empty row gets the priors, whatever its flags would say
+        return Design(self.classes, features, x, self.label, self.weight)
 
     def matrix(self) -> Array:
-        """(rows, features), NaN where a feature is unknown."""
+        """Return (rows, features) before any transform, with NaN where a feature is unknown."""
         schema = self.schema
         if not (schema.categories or schema.flagged) and (schema.chosen is None or schema.names == schema.numeric):
             return self.values
         x = np.empty((len(self), len(schema.features)), order="F")
-        column_of = {name: j for j, name in enumerate(schema.columns)}
-        for j, feature in enumerate(schema.features):
-            i = column_of[feature.column]
-            if i < len(schema.numeric):
-                x[:, j] = np.isnan(self.values[:, i]) if feature.is_flag else self.values[:, i]
-                continue
-            levels, codes = schema.categories[feature.column], self.codes[:, i - len(schema.numeric)]
-            by_code = [level == feature.level for level in levels]
-            x[:, j] = np.array([*by_code, *((0, 1) if feature.is_flag else (np.nan, np.nan))], float).take(codes)
+        for values, features in zip(self.values.T, schema.features_by_column, strict=False):
+            for j in features:
+                x[:, j] = np.isnan(values) if schema.features[j].is_flag else values
+        for codes, (features, by_code) in zip(self.codes.T, schema.indicators, strict=True):
+            x.T[features] = by_code.take(codes, axis=1)
         return x
 
     @staticmethod
     def joined(parts: Sequence[Dataset]) -> Dataset:
-        """In the columns that all have, with every level and class of any."""
+        """Join rows in the columns that all the parts have, with every level and class of any."""
         if len(parts) == 1:
             return parts[0]
-        schemas, classes = [part.schema for part in parts], union(*(part.classes for part in parts))
+        schemas = [part.schema for part in parts]
         shared = [name for name in schemas[0].categories if all(name in schema.categories for schema in schemas)]
         schema = Schema(schemas[0].numeric, {c: union(*(schema.categories[c] for schema in schemas)) for c in shared})
-        parts = [part.aligned(schema, classes) for part in parts]
+        classes = union(*(part.classes for part in parts))
+        parts = [part.aligned(schema).with_classes(classes) for part in parts]
         groups = [part.group for part in parts if part.group is not None]
         return Dataset(
             schema,
@@ -125,3 +156,9 @@ class Dataset:
             np.concatenate([part.weights for part in parts]) if any(p.weight is not None for p in parts) else None,
             np.concatenate(groups) if groups else None,
         )
+
+
+def recoded(codes: Indices, levels: Names, new_levels: Names) -> Indices:
+    """Turn places among some levels into places among others."""
+    places = positions(levels, new_levels)
+    return np.asarray(np.r_[np.where(places < 0, UNSEEN, places), UNSEEN, MISSING][codes])

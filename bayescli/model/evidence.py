@@ -2,59 +2,64 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from functools import reduce
+
 import numpy as np
 
-from bayescli.arrays import Array, Indices, members, slices
-from bayescli.model.model import Model, Points
+from bayescli.arrays import CACHE_CELLS, Array, Indices, Mask, members, slices
+from bayescli.model.model import Model
 
 
-def evidence(model: Model, points: Points, known_columns: Array, decided: Indices, rival: Indices) -> Array:
-    """(rows, columns): the log odds of `decided` to `rival`, less the same with the column integrated out.
+def evidence(model: Model, z: Array, is_known: Mask, decided: Indices, rival: Indices) -> Array:
+    """Return (rows, columns): the log odds of `decided` to `rival`, less the same with the column integrated out.
 
-    `known_columns` is 1 where a row has a column.
+    `z` has the rows' transformed features, and `is_known` says which columns each row has.
     """
-    rows, columns = known_columns.shape
+    rows, columns = is_known.shape
     result = np.empty((rows, columns))
-    for part in slices(rows, len(model.features), cells=1 << 17, least=64):
-        some, pair = points.take(part), np.array([decided[part], rival[part]])
-        whole = np.take_along_axis(model.densities.log_likelihoods(some.z).T, pair, 0)
-        ratios = _ratios_without_each_column(model, some.z, pair)
-        known = known_columns[part].sum(axis=1)
-        known_without = known - known_columns[part].T
+    for part in slices(rows, len(model.features), 2 * CACHE_CELLS, least=64):
+        pair = np.array([decided[part], rival[part]])
+        known = np.count_nonzero(is_known[part], axis=1)
+        known_without = known - is_known[part].T
         # A row with no column left gets the priors, whatever its flags would say.
-        without = _calibrated(model, np.where(known_without > 0, ratios, 0), known_without / columns, pair)
-        result[part] = (_calibrated(model, whole[0] - whole[1], known / columns, pair) - without).T
+        ratios_without = np.where(known_without > 0, _log_ratios_without_each_column(model, z[part], pair), 0)
+        with_all = _calibrated(model, _log_ratio(model, z[part], pair), known / columns, pair)
+        result[part] = (with_all - _calibrated(model, ratios_without, known_without / columns, pair)).T
     return result
 
 
-def _calibrated(model: Model, log_ratio: Array, share: Array, pair: Indices) -> Array:
+def _log_ratio(model: Model, z: Array, pair: Indices) -> Array:
+    """Return log f_a/f_b, where `pair` has each row's classes a and b."""
+    log_f_a, log_f_b = np.take_along_axis(model.densities.log_likelihoods(z).T, pair, 0)
+    return np.asarray(log_f_a - log_f_b)
+
+
+def _calibrated(model: Model, log_ratio: Array, known_share: Array, pair: Indices) -> Array:
     if model.calibration is None:
         return log_ratio
-    first, second = model.offsets[pair]
-    return np.asarray(share * (first - second) + log_ratio / (1 + share * (model.temperature - 1)))
+    b_a, b_b = model.offsets[pair]
+    return replace(model.calibration, offsets=b_a - b_b).adjusted(log_ratio, known_share)
 
 
-def _ratios_without_each_column(model: Model, z: Array, pair: Indices) -> Array:
-    """(columns, rows): log f_decided/f_rival. Complete rows have a closed form; the others are scored again."""
+def _log_ratios_without_each_column(model: Model, z: Array, pair: Indices) -> Array:
+    """Return (columns, rows). Complete rows have a closed form, and the others are scored again for each column."""
     groups = model.schema.features_by_column
-    log_f = np.zeros((2, len(groups), len(z)))
-    has_holes = np.isnan(z).any(axis=1)
-    complete, incomplete = np.flatnonzero(~has_holes), np.flatnonzero(has_holes)
-    for side, classes in enumerate(pair):
+    is_incomplete = np.isnan(z).any(axis=1)
+    complete = np.flatnonzero(~is_incomplete)
+    ratios = np.zeros((len(groups), len(z)))
+    for sign, classes in zip((1, -1), pair, strict=True):
         for k, own in enumerate(members(classes[complete], len(model.classes))):
             if len(rows := complete[own]):
-                log_f[side][:, rows] = _class_without_each(model, k, z[rows], groups)
-    for i, group in enumerate(groups if len(incomplete) else ()):
-        blanked = z[incomplete]
-        blanked[:, group] = np.nan
-        log_f[:, i, incomplete] = np.take_along_axis(model.densities.log_likelihoods(blanked).T, pair[:, incomplete], 0)
-    return np.asarray(log_f[0] - log_f[1])
+                ratios[:, rows] += sign * _log_density_without_each(model, k, z[rows], groups)
+    if is_incomplete.any():
+        for i, group in enumerate(groups):
+            blanked = z[is_incomplete]
+            blanked[:, group] = np.nan
+            ratios[i, is_incomplete] = _log_ratio(model, blanked, pair[:, is_incomplete])
+    return ratios
 
 
-def _class_without_each(model: Model, k: int, z: Array, groups: list[Indices]) -> Array:
-    total = None
-    for weight, gaussian in model.densities.of_class(k):
-        term = gaussian.log_densities_without(z, groups) + np.log(weight)
-        total = term if total is None else np.logaddexp(total, term)
-    assert total is not None
-    return np.asarray(total)
+def _log_density_without_each(model: Model, k: int, z: Array, groups: list[Indices]) -> Array:
+    terms = (f.log_densities_without(z, groups) + np.log(weight) for weight, f in model.densities.of_class(k))
+    return np.asarray(reduce(np.logaddexp, terms))

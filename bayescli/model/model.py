@@ -8,13 +8,13 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.arrays import Array, Indices
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import Dataset, Design
 from bayescli.model.densities import Densities
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.schema import Schema
 from bayescli.model.training import Training
-from bayescli.model.transforms import Log, Transforms, transform_of, transformed
+from bayescli.model.transforms import Log, Transforms, transform_of
 from bayescli.names import Names
 
 
@@ -23,31 +23,14 @@ class Calibration:
     temperature: float  # T
     offsets: Array  # b_k
 
-    def adjusted(self, log_f: Array, known: Array | None = None) -> Array:
-        """b_k + (log f_k)/T. For a row with only a share of its columns `known`, it fades in proportion."""
-        share = 1.0 if known is None else known[:, None]
-        return share * self.offsets + log_f / (1 + share * (self.temperature - 1))
+    def faded(self, known: Array | float) -> tuple[Array, Array]:
+        """Return T and b for rows that have only a share of their columns. Both fade in proportion."""
+        return np.asarray(1 + known * (self.temperature - 1)), known * self.offsets
 
-
-@dataclass(frozen=True, eq=False)
-class Points:
-    """Rows as a model sees them."""
-
-    z: Array  # the transformed features, NaN where unknown
-    known: Array | None = None  # the share of its columns that each row has; None if all have all
-
-    @classmethod
-    def of(cls, rows: Dataset, transforms: Transforms) -> Points:
-        z = transformed(rows.matrix(), rows.schema.features, transforms)
-        if not rows.holes.any():
-            return cls(z)
-        known = 1 - np.count_nonzero(rows.holes, axis=1) / len(rows.schema.columns)
-        if rows.schema.flagged:
-            z[known == 0] = np.nan  # an empty row gets the priors, whatever its flags would say
-        return cls(z, known)
-
-    def take(self, rows: Indices | slice) -> Points:
-        return Points(self.z[rows], None if self.known is None else self.known[rows])
+    def adjusted(self, log_f: Array, known: Array | float = 1.0) -> Array:
+        """Return b + (log f)/T."""
+        temperature, offsets = self.faded(known)
+        return offsets + log_f / temperature
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +51,7 @@ class Model:
 
     @cached_property
     def formulas(self) -> Names:
-        """The features, each inside its transform."""
+        """The features' names, each inside its transform."""
         transforms = (transform_of(feature, self.transforms) for feature in self.schema.features)
         return tuple(g.formula(name) if g else name for g, name in zip(transforms, self.features, strict=True))
 
@@ -84,32 +67,38 @@ class Model:
     def offsets(self) -> Array:
         return self.calibration.offsets if self.calibration else np.zeros(len(self.classes))
 
-    def points(self, rows: Dataset) -> Points:
-        return Points.of(rows if rows.schema is self.schema else rows.aligned(self.schema), self.transforms)
+    def design(self, rows: Dataset) -> Design:
+        return rows.aligned(self.schema).design(self.transforms)
 
-    def calibrated(self, log_f: Array, known: Array | None = None) -> Array:
-        return self.calibration.adjusted(log_f, known) if self.calibration else log_f
+    def log_likelihoods(self, rows: Dataset) -> Array:
+        """Return (rows, classes), calibrated, and up to a term that all classes share."""
+        rows = rows.aligned(self.schema)
+        return self.log_likelihoods_at(self.design(rows).x, rows.known_shares if self.calibration else None)
 
-    def log_likelihoods(self, points: Points) -> Array:
-        """Calibrated, and up to a term that all classes share."""
-        return self.calibrated(self.densities.log_likelihoods(points.z), points.known)
+    def log_likelihoods_at(self, z: Array, known_shares: Array | None = None) -> Array:
+        """Return the calibrated log likelihoods of rows that are given by their transformed features."""
+        return self.calibrated(self.densities.log_likelihoods(z), known_shares)
+
+    def calibrated(self, log_f: Array, known_shares: Array | None = None) -> Array:
+        if self.calibration is None:
+            return log_f
+        return self.calibration.adjusted(log_f, 1.0 if known_shares is None else known_shares[:, None])
 
     def posteriors(self, z: Array) -> Array:
-        """Of complete, transformed rows."""
-        return self.rule.posteriors(self.log_likelihoods(Points(z)))
+        """Return the posteriors of complete rows that are given by their transformed features."""
+        return self.rule.posteriors(self.log_likelihoods_at(z))
 
     def decide(self, z: Array) -> Indices:
         return self.rule.decide(self.posteriors(z))
 
     def log_odds_constant(self, a: int, b: int) -> float:
-        """log P(a|x)/P(b|x) is this plus (log f_a/f_b)/T."""
+        """Return the constant c in log P(a|x)/P(b|x) = c + (log f_a/f_b)/T."""
         return self.rule.log_prior_odds(a, b) + float(self.offsets[a] - self.offsets[b])
 
     def likelihood_ratio_threshold(self, a: int, b: int) -> float:
-        """The value of log f_a/f_b from which a is the better of the two; NaN if there is no such cut."""
-        return float(
-            self.temperature * (self.rule.likelihood_ratio_threshold(a, b) - self.offsets[a] + self.offsets[b])
-        )
+        """Return the value of log f_a/f_b from which a is the better of the two, or NaN if there is no such cut."""
+        calibrated_threshold = self.rule.likelihood_ratio_threshold(a, b)
+        return float(self.temperature * (calibrated_threshold - self.offsets[a] + self.offsets[b]))
 
     def is_mixture(self, *classes: int) -> bool:
         """Whether any of those classes, or else any at all, has several components."""
@@ -121,7 +110,7 @@ class Model:
 
     @property
     def pooling_weights(self) -> Array:
-        """Each class's part in the pooled covariance: its divisor if that is known, else its prior."""
+        """Each class's part in the pooled covariance: its divisor if that is known, and otherwise its prior."""
         if self.counts is None:
             return self.rule.priors
         divisors = self.counts - (0 if self.training and self.training.mle else 1)
@@ -131,7 +120,7 @@ class Model:
         return replace(self, rule=options.applied_to(self.rule, self.classes)) if options.given else self
 
     def among(self, classes: Indices) -> Model:
-        """The model of some classes alone."""
+        """Return the model of some classes alone."""
         return replace(
             self,
             classes=tuple(self.classes[k] for k in classes),
@@ -143,14 +132,17 @@ class Model:
         )
 
     def marginal(self, features: Indices) -> Model:
-        """What the model makes of rows that have only those features."""
+        """Return the model that scores rows as this one does when they have only those features."""
         schema = self.schema.keeping(features)
-        share = len(schema.columns) / len(self.schema.columns)
+        calibration = None
+        if self.calibration:
+            temperature, offsets = self.calibration.faded(len(schema.columns) / len(self.schema.columns))
+            calibration = Calibration(float(temperature), offsets)
         return replace(
             self,
             schema=schema,
             densities=self.densities.marginal(features),
             transforms={column: g for column, g in self.transforms.items() if column in schema.numeric},
-            calibration=self.calibration and Calibration(1 + share * (self.temperature - 1), share * self.offsets),
+            calibration=calibration,
             training=None,
         )

@@ -10,7 +10,7 @@ import numpy as np
 from bayescli.arrays import Array, Indices, log_sum_exp, members
 from bayescli.model.dataset import Dataset
 from bayescli.model.evidence import evidence
-from bayescli.model.model import Model, Points
+from bayescli.model.model import Model
 from bayescli.model.transforms import log_jacobian
 from bayescli.model.typicality import Typicality
 from bayescli.names import Names
@@ -44,29 +44,36 @@ class Predictor:
 
     @cached_property
     def names(self) -> Names:
-        """Of the columns."""
+        """The names of the columns that it gives."""
         schema = self.model.schema
-        values, codes = np.empty((0, len(schema.numeric))), np.empty((0, len(schema.categories)), int)
-        return tuple(self.predict(Dataset(schema, values, codes, np.empty(0, int), (), np.empty(0, int))).columns)
+        values = np.empty((0, len(schema.numeric)))
+        codes = np.empty((0, len(schema.categories)), int)
+        no_rows = Dataset(schema, values, codes, number=np.empty(0, int), classes=(), label=np.empty(0, int))
+        return tuple(self.predict(no_rows).columns)
 
     def predict(self, rows: Dataset, log_likelihoods: Array | None = None) -> Predictions:
-        """By the model, unless the rows have log likelihoods from models that had not seen them."""
-        model, points = self.model, self.model.points(rows)
-        posteriors = model.rule.posteriors(
-            model.log_likelihoods(points) if log_likelihoods is None else log_likelihoods
-        )
+        """Score rows by the model, unless they come with log likelihoods from models that had not seen them."""
+        model = self.model
+        z = model.design(rows).x
+        if log_likelihoods is None:
+            log_likelihoods = model.log_likelihoods_at(z, rows.known_shares if model.calibration else None)
+        posteriors = model.rule.posteriors(log_likelihoods)
         best = model.rule.decide(posteriors)
-        columns, undecided = self._by_class("p", posteriors), np.zeros(len(rows), bool)
+
+        columns = self._by_class("p", posteriors)
+        if self.details:
+            columns |= self._details(rows, z, posteriors, best)
+        if self.canonical:
+            coefficients, constants = self.canonical
+            columns |= {f"cv{i}": scores for i, scores in enumerate((z @ coefficients + constants).T, start=1)}
+        if self.reasons:
+            columns |= self._reasons(rows, z, best, self._runners_up(log_likelihoods, posteriors, best))
+
+        undecided = np.zeros(len(rows), bool)
         if self.min_posterior is not None:
             undecided |= _of_each_row(posteriors, best) < self.min_posterior
-        if self.details:
-            columns |= self._details(rows, points, posteriors, best)
         if self.min_typicality is not None:
-            undecided |= self._typicality_of(points, best) < self.min_typicality
-        if self.canonical:
-            columns |= self._canonical_scores(points.z, *self.canonical)
-        if self.reasons:
-            columns |= self._reasons(rows, points, posteriors, best)
+            undecided |= self._typicality_of(z, best) < self.min_typicality
         decisions = np.where(undecided, len(model.classes), best) if undecided.any() else best
         return Predictions(decisions, {"decision": Choices(model.classes, decisions), **columns})
 
@@ -77,53 +84,56 @@ class Predictor:
     def _typicality(self) -> Typicality:
         return Typicality(self.model)
 
-    def _typicality_of(self, points: Points, classes: Indices) -> Array:
-        (distances2, known), tails = self._typicality.distances2(points.z), np.empty(len(classes))
+    def _typicality_of(self, z: Array, classes: Indices) -> Array:
+        distances2, known = self._typicality.distances2(z)
+        tails = np.empty(len(classes))
         for k, rows in enumerate(members(classes, len(self.model.classes))):
             tails[rows] = self._typicality.tail(distances2[rows, k], known[rows], k)
         return tails
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _details(self, rows: Dataset, points: Points, posteriors: Array, best: Indices) -> dict[str, Column]:
-        model, rule = self.model, self.model.rule
-        log_f = model.densities.log_densities(points.z)
+    def _details(self, rows: Dataset, z: Array, posteriors: Array, best: Indices) -> dict[str, Column]:
+        model = self.model
+        log_f = model.densities.log_densities(z)
         if model.transforms:
             log_f += log_jacobian(rows.matrix(), model.schema.features, model.transforms)[:, None]
-        distances2, known = self._typicality.distances2(points.z)
+        distances2, known = self._typicality.distances2(z)
         tails = np.array([self._typicality.tail(column, known, k) for k, column in enumerate(distances2.T)]).T
         return {
-            **self._by_class("log_discriminant", model.calibrated(log_f, points.known) + rule.log_priors),
-            **self._by_class("risk", rule.risks(posteriors)),
-            "log_density": log_sum_exp((log_f + rule.log_priors).T),
-            "n_missing": np.count_nonzero(rows.holes, axis=1),
+            **self._by_class("log_discriminant", model.calibrated(log_f, rows.known_shares) + model.rule.log_priors),
+            **self._by_class("risk", model.rule.risks(posteriors)),
+            "log_density": log_sum_exp((log_f + model.rule.log_priors).T),
+            "n_missing": np.count_nonzero(rows.missing, axis=1),
             "distance2": _of_each_row(distances2, best),
             "typicality": _of_each_row(tails, best),
             **self._by_class("distance2", distances2),
             **self._by_class("typicality", tails),
         }
 
-    def _canonical_scores(self, z: Array, coefficients: Array, constants: Array) -> dict[str, Column]:
-        return {f"cv{i}": scores for i, scores in enumerate((z @ coefficients + constants).T, start=1)}
-
-    def _reasons(self, rows: Dataset, points: Points, posteriors: Array, best: Indices) -> dict[str, Column]:
-        model, every_row = self.model, np.arange(len(rows))
-        if model.rule.costs is None:  # from the logarithms, as posteriors may have underflowed
-            drawbacks = -np.maximum(model.rule.log_joint(model.log_likelihoods(points)), -1e308)
+    def _runners_up(self, log_likelihoods: Array, posteriors: Array, best: Indices) -> Indices:
+        rule = self.model.rule
+        if rule.costs is None:  # from the logarithms, as posteriors may have underflowed
+            drawbacks = -np.maximum(rule.log_joint(log_likelihoods), np.finfo(float).min)
         else:
-            drawbacks = model.rule.regrets(posteriors)
-        drawbacks[every_row, best] = np.inf
+            drawbacks = rule.regrets(posteriors)
+        drawbacks[np.arange(len(best)), best] = np.inf
+        return np.asarray(drawbacks.argmin(axis=1))
+
+    def _reasons(self, rows: Dataset, z: Array, best: Indices, rivals: Indices) -> dict[str, Column]:
+        schema = self.model.schema
         with np.errstate(over="ignore", invalid="ignore"):
-            weights = evidence(model, points, 1.0 * ~rows.holes, best, drawbacks.argmin(axis=1))
+            weights = evidence(self.model, z, ~rows.missing, best, rivals)
         # A column that a row lacks says nothing, unless its being missing does.
-        silent = rows.holes & ~np.isin(model.schema.columns, model.schema.flagged)
-        weights[silent | np.isnan(weights) | rows.holes.all(axis=1, keepdims=True)] = -np.inf
+        silent = rows.missing & ~np.isin(schema.columns, schema.flagged)
+        weights[silent | np.isnan(weights) | rows.missing.all(axis=1, keepdims=True)] = -np.inf
         columns: dict[str, Column] = {}
         for rank in range(1, self.reasons + 1):
             reason = weights.argmax(axis=1)
-            weight = weights[every_row, reason]
-            weights[every_row, reason], none_left = -np.inf, weight == -np.inf
-            columns[f"reason_{rank}"] = Choices(model.schema.columns, np.where(none_left, weights.shape[1], reason))
+            weight = _of_each_row(weights, reason)
+            none_left = weight == -np.inf
+            columns[f"reason_{rank}"] = Choices(schema.columns, np.where(none_left, len(schema.columns), reason))
             columns[f"evidence_{rank}"] = np.where(none_left, np.nan, weight)
+            weights[np.arange(len(rows)), reason] = -np.inf
         return columns
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayescli.arrays import Indices, members
+from bayescli.arrays import Array, Indices, members
 from bayescli.names import Names, positions
 
 
@@ -23,6 +23,10 @@ class Feature(NamedTuple):
     @property
     def is_numeric(self) -> bool:
         return self.level is None and not self.is_flag
+
+    def values(self, levels: Names) -> list[float]:
+        """Return its value for each level of its column, then for an unseen level, and last for a missing cell."""
+        return [*(level == self.level for level in levels), *((0, 1) if self.is_flag else (np.nan, np.nan))]
 
     @property
     def name(self) -> str:
@@ -62,6 +66,15 @@ class Schema:
         owners = positions((feature.column for feature in self.features), self.columns)
         return members(owners, len(self.columns))
 
+    @cached_property
+    def indicators(self) -> list[tuple[Indices, Array]]:
+        """For each categorical column, its features and their values as (features, codes).
+
+        The last two codes are those of an unseen level and of a missing cell.
+        """
+        by_column = zip(self.categories.values(), self.features_by_column[len(self.numeric) :], strict=True)
+        return [(own, self._indicator_values(own, levels)) for levels, own in by_column]
+
     def with_base_levels(self) -> Schema:
         """With an indicator for every level, for as long as the base is not known."""
         return replace(self, chosen=self._features(first_level=0)) if self.categories else self
@@ -80,6 +93,9 @@ class Schema:
             tuple(name for name in self.numeric if name in used),
             {name: levels for name, levels in self.categories.items() if name in used},
         )
+
+    def _indicator_values(self, features: Indices, levels: Names) -> Array:
+        return np.array([self.features[j].values(levels) for j in features], float).reshape(-1, len(levels) + 2)
 
     def _features(self, first_level: int) -> Features:
         indicators = (Feature(c, level) for c, levels in self.categories.items() for level in levels[first_level:])

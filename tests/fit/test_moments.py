@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from support import as_dataset, random_rows
 
-from bayescli.fit.moments import Design, Moments
+from bayescli.fit.moments import Moments
 from bayescli.fit.sample import Sample
+from bayescli.model.dataset import Design
 from bayescli.model.schema import Feature
 
 

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, Mask, R, members, quotient
-from bayescli.fit.moments import Design, Form, Moments
+from bayescli.fit.moments import Form, Moments
 from bayescli.fit.options import SCORED_ROWS, FitOptions
 from bayescli.fit.recipe import Learner, Recipe, among_all_classes, with_present_classes
 from bayescli.fit.sample import lowest_keys
@@ -18,7 +18,6 @@ from bayescli.fit.search.folds import Repeats
 from bayescli.fit.search.grid import grid_log_likelihoods
 from bayescli.fit.steps.incomplete import complete
 from bayescli.fit.training_set import TrainingSet
-from bayescli.model.model import Points
 from bayescli.model.transforms import Log, Transforms
 
 ROWS_OF_THE_RAREST = 100  # that should be scored, if it has them
@@ -32,8 +31,7 @@ class Transformed:
     def __init__(self, data: TrainingSet, options: FitOptions, transforms: Transforms) -> None:
         self.data, self.options, self.transforms = data, options, transforms
         rows = data.rows
-        self.points = Points.of(rows, transforms)
-        self.design = Design(rows.classes, rows.schema.features, self.points.z, rows.label, data.weights)
+        self.design = replace(rows.design(transforms), weight=data.weights)
         only_logs = all(isinstance(transform, Log) for transform in transforms.values())
         self.exact = data.moments if only_logs else None
         self._folds: dict[int, Fold] = {}
@@ -55,7 +53,7 @@ class Transformed:
         if split.number not in self._folds:
             design, present = with_present_classes(self.design.take(~split.held))
             blend = None if self.options.steps.select else self.options.blend
-            start = None if self.points.known is None or blend else self.filled[~split.held]
+            start = None if not self.data.rows.missing.any() or blend else self.filled[~split.held]
             tolerance, steps = (1e-3, 50) if blend else (0.05, 3)
             rows = complete(design, blend, tolerance, steps, start)
             self._folds[split.number] = Fold(self, Learner(rows, self._exact_without(split)), present, split.scored)
@@ -83,7 +81,7 @@ class Fold:
 
     def log_likelihoods(self, recipe: Recipe) -> Array:
         """(rows, classes), just as the finished model would score them."""
-        z = self.source.points.z[self.scored][:, self.learner.features(recipe)]
+        z = self.source.design.x[self.scored][:, self.learner.features(recipe)]
         log_f = self.learner.densities(recipe).log_likelihoods(z)
         return among_all_classes(log_f, self.present, len(self.source.design.classes))
 

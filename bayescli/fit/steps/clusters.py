@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.arrays import Array, Indices, members
-from bayescli.fit.moments import Design
 from bayescli.fit.sample import SEED
+from bayescli.model.dataset import Design
 
 ROWS_A_COMPONENT = 10
 ROUNDS = 6

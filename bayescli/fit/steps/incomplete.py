@@ -9,9 +9,9 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, members, quotient
 from bayescli.fit.blend import Blend
-from bayescli.fit.moments import Design, Form, Moments
+from bayescli.fit.moments import Form, Moments
 from bayescli.model.covariance import Covariance
-from bayescli.model.dataset import MISSING, Dataset
+from bayescli.model.dataset import MISSING, Dataset, Design
 from bayescli.model.holes import Holes
 from bayescli.names import Names
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, slices
-from bayescli.fit.moments import Design
 from bayescli.fit.sample import keys_of
+from bayescli.model.dataset import Design
 from bayescli.model.transforms import Asinh
 from bayescli.names import Names
 

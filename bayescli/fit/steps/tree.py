@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from bayescli.arrays import Array, Indices, members
-from bayescli.fit.moments import Design
 from bayescli.fit.steps.clusters import ROWS_A_COMPONENT
+from bayescli.model.dataset import Design
 
 BINS = 16
 LEAST_LEAF_ROWS = 10

@@ -28,7 +28,7 @@ def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
     constant = {roles.numeric[j] for j in np.flatnonzero(lowest == highest) if not roles.features_named}
     if constant and moments and moments.total_rows and not summary.sample.is_whole:
         constant &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}
-    if constant and flags_holes and rows.holes.any():
+    if constant and flags_holes and rows.missing.any():
         constant -= set(telling_holes(rows))
     reasons |= {name: Reason.CONSTANT for name in roles.numeric if name in constant}
     for column, levels in summary.schema.categories.items():

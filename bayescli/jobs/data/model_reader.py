@@ -78,8 +78,8 @@ class ModelReader:
         rows = replace(rows, schema=self.schema, codes=codes)
         if self.has_labels:
             rows = self._with_known_classes(rows, block)
-        if (levels or not block.complete) and rows.holes.any():
-            counts = np.count_nonzero(rows.holes, axis=0).tolist()
+        if (levels or not block.complete) and rows.missing.any():
+            counts = np.count_nonzero(rows.missing, axis=0).tolist()
             missing.by_column = +Counter(dict(zip(self.schema.columns, counts, strict=True)))
         return rows, missing
 

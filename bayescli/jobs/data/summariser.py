@@ -22,7 +22,6 @@ from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.run.context import Context
 from bayescli.model.dataset import Dataset
 from bayescli.names import listed
-from bayescli.tables.frame import Coded
 from bayescli.tables.table import Block, Table
 
 
@@ -101,7 +100,7 @@ class Summariser:
         usable, unlabelled = labelled(rows)
         if not usable.all():
             rows = rows.take(usable)
-            rows = rows.aligned(rows.schema, Coded(rows.classes, rows.label).take(slice(None)).names)
+            rows = rows.without_empty_classes()
         return Summary.of(rows, roles, self.fit, unlabelled, is_all), rows
 
 

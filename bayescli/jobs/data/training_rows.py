@@ -53,7 +53,7 @@ def training_set(summary: Summary, options: FitOptions, source: str, listener: L
         fact = f"{skipped.total():,} of the {counted(sum(rows), 'row')} in {source} are incomplete."
         raise DataError(f"{fact} Missing cells: {itemised(holes)}.", remedy)
     for k in np.flatnonzero(data.sizes == 0):
-        own = everything.rows.holes[everything.rows.label == k].sum(axis=0).tolist()
+        own = everything.rows.missing[everything.rows.label == k].sum(axis=0).tolist()
         own_holes = +Counter(dict(zip(summary.schema.columns, own, strict=True)))
         raise DataError(f"Every row of the class '{summary.classes[k]}' is incomplete: {itemised(own_holes)}.", remedy)
     if skipped:
@@ -120,9 +120,9 @@ def _all_rows(summary: Summary) -> TrainingSet:
 
 def _complete_rows(summary: Summary, everything: TrainingSet) -> TrainingSet:
     rows = everything.rows
-    if everything.moments or (everything.is_whole and not rows.holes.any()):
+    if everything.moments or (everything.is_whole and not rows.missing.any()):
         return everything
-    complete, classes = rows.take(~any_in_row(rows.holes)), len(rows.classes)
+    complete, classes = rows.take(~any_in_row(rows.missing)), len(rows.classes)
     sizes = np.bincount(complete.label, minlength=classes)
     if everything.is_whole:
         return TrainingSet(complete, sums_by(complete.label, complete.weights, classes), sizes)

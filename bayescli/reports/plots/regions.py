@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
 from bayescli.arrays import Array
-from bayescli.model.model import Model, Points
+from bayescli.model.model import Model
 from bayescli.model.transforms import Transform, in_own_units, transform_of
 from bayescli.reports.captions import view_caption
 from bayescli.reports.numbers import number
@@ -131,7 +131,7 @@ def _rows(axes: Axes, scatter: Scatter) -> None:
 def _merits(model: Model, points: Array) -> Array:
     """Smooth scores whose greatest is the decision: the log of posterior times stake or, failing that, −log risk."""
     rule = model.rule
-    log_f = model.log_likelihoods(Points(points))
+    log_f = model.log_likelihoods_at(points)
     if rule.stakes is not None:
         with np.errstate(divide="ignore"):
             return np.maximum(rule.log_joint(log_f) + np.log(rule.stakes), -1e200)
