@@ -10,7 +10,6 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from bayescli.fit.options import FitOptions
 from bayescli.frames import BayesWarning as BayesWarning
 from bayescli.frames import (
     Columns,
@@ -18,9 +17,6 @@ from bayescli.frames import (
     Costs,
     Path,
     Priors,
-    as_name,
-    as_names,
-    as_path,
     as_rule,
     as_table,
     job_context,
@@ -28,15 +24,11 @@ from bayescli.frames import (
 )
 from bayescli.jobs import boundary, classify, error_rate, inspect
 from bayescli.jobs import train as training
-from bayescli.jobs.batch_checks import Gates
-from bayescli.jobs.columns.options import ColumnOptions
 from bayescli.jobs.columns.reasons import Reason
-from bayescli.jobs.data.summariser import Summariser
-from bayescli.jobs.plots import PlotFile
-from bayescli.measure.cross_validation import parse_folds
 from bayescli.model import model as core
-from bayescli.model.training import Kind
 from bayescli.names import Names, listed
+from bayescli.options import BoundaryOptions, ClassifyOptions, ColumnOptions, ErrorOptions, FitOptions, ReadOptions
+from bayescli.options.fitting import Kind
 from bayescli.reports.data.boundary import boundary_document
 from bayescli.reports.data.error_rate import error_document
 from bayescli.reports.data.formats import as_json
@@ -95,23 +87,14 @@ class Model:
 
         With priors="estimate", the priors that were used are in the result's attrs["priors"].
         """
-        options = classify.ClassifyOptions(
-            keep=classify.parse_keep(keep),
-            details=details,
-            explain=explain,
-            canonical=canonical,
-            min_posterior=min_posterior,
-            min_typicality=min_typicality,
-            gates=Gates(max_missing, max_shift, max_undecided),
-            cv=parse_folds(cv),
-            label=as_name(label),
-            groups=as_name(groups),
-            reads_kept_columns=False,
-        )
-        with job_context(na_values, exact_labels, jobs) as context:
-            sources, rule = [as_table(frame, context)], as_rule(priors, costs, cost_matrix)
+        given = locals()
+        options = ClassifyOptions.of(given)
+        rule = as_rule(priors, costs, cost_matrix)
+        with job_context(ReadOptions.of(given), jobs) as context:
+            sources = [as_table(frame, context)]
             model = classify.with_rule(self._model, rule, sources, context)
-            blocks = classify.Scoring(model, options).run(sources, lambda _, scored: scored, context)
+            scoring = classify.Scoring(model, options, reads_kept_columns=False)
+            blocks = scoring.run(sources, lambda _, scored: scored, context)
             scores = scores_frame(frame, [done.result for done in blocks], context.workers)
         if rule.priors == "estimate":
             scores.attrs["priors"] = dict(zip(model.classes, model.rule.priors.tolist(), strict=True))
@@ -140,24 +123,13 @@ class Model:
         jobs: int | None = None,
     ) -> dict[str, Any]:
         """What `bayescli error-rate` writes as JSON."""
-        options = error_rate.ErrorOptions(
-            rule=as_rule(priors, costs, cost_matrix),
-            label=as_name(label),
-            groups=as_name(groups),
-            classes=as_names(classes, ()),
-            positive=as_name(positive),
-            cv=cv,
-            roc=roc,
-            calibration=calibration,
-            max_error=max_error,
-            max_risk=max_risk,
-            plot=PlotFile.asked(as_path(plot), title),
-        )
-        with job_context(na_values, exact_labels, jobs) as context:
-            report = error_rate.error_rate(
-                self._model, [] if frame is None else [as_table(frame, context)], options, context
-            )
-            error_rate.check_gates(report, options, context.listener)
+        given = locals()
+        options = ErrorOptions.of(given)
+        rule = as_rule(priors, costs, cost_matrix)
+        with job_context(ReadOptions.of(given), jobs) as context:
+            sources = [] if frame is None else [as_table(frame, context)]
+            report = error_rate.error_rate(self._model, sources, options, rule, context)
+            error_rate.check_gates(report, options, rule, context.listener)
         return _as_read_back(error_document(report))
 
     def boundary(
@@ -176,17 +148,12 @@ class Model:
         exact_labels: bool = False,
     ) -> dict[str, Any]:
         """What `bayescli boundary` writes as JSON."""
-        rule, picture = as_rule(priors, costs, cost_matrix), PlotFile.asked(as_path(plot), title)
-        with job_context(na_values, exact_labels) as context:
-            options = boundary.BoundaryOptions(
-                rule=rule,
-                classes=as_names(classes, ()),
-                axes=as_names(axes, self.features),
-                data=None if data is None else as_table(data, context),
-                label=as_name(label),
-                plot=picture,
-            )
-            report = boundary.boundary(self._model, options, context)
+        given = locals()
+        options = BoundaryOptions.of(given, self.features)
+        rule = as_rule(priors, costs, cost_matrix)
+        with job_context(ReadOptions.of(given)) as context:
+            table = None if data is None else as_table(data, context)
+            report = boundary.boundary(self._model, table, options, rule, context)
         return _as_read_back(boundary_document(report))
 
     def inspect(self) -> dict[str, Any]:
@@ -211,7 +178,7 @@ def train(
     transform: Literal["auto", "none"] | None = None,
     log: Columns = None,
     components: int | str | None = None,
-    calibrate: bool | None = None,
+    calibrate: bool | Literal["auto"] | None = None,
     select: int | str | None = None,
     sample: int | None = None,
     priors: Priors = None,
@@ -222,31 +189,12 @@ def train(
     jobs: int | None = None,
 ) -> Model:
     """Fit a model as `bayescli train` does."""
-    with job_context(na_values, exact_labels, jobs) as context:
+    given = locals()
+    with job_context(ReadOptions.of(given), jobs) as context:
         table = as_table(frame, context)
-        columns = ColumnOptions(
-            label=as_name(label),
-            features=as_names(features, frame.columns),
-            ignore=as_names(ignore, frame.columns),
-            categorical=as_names(categorical, frame.columns),
-            weights=as_name(weights),
-        )
-        fit = FitOptions.parse(
-            covariance,
-            pooling=pooling,
-            shrinkage=shrinkage,
-            mle=mle,
-            incomplete=incomplete,
-            transform=transform,
-            components=components,
-            calibrate=calibrate,
-            select=select,
-            sample=sample,
-            log=as_names(log, frame.columns),
-            groups=as_name(groups),
-        )
-        summariser = Summariser(columns, fit)
-        trained = training.train([table], summariser, as_rule(priors, costs, cost_matrix), context)
+        columns = ColumnOptions.of(given, frame.columns)
+        fit = FitOptions.of(given, frame.columns)
+        trained = training.train([table], columns, fit, as_rule(priors, costs, cost_matrix), context)
         # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
         texts = [name for name, reason in trained.roles.left_out.items() if reason == Reason.TEXT]
         if booleans := [name for name in texts if frame.dtypes.iloc[table.titles.index(name)].kind == "b"]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,24 +12,20 @@ import pandas as pd
 from bayescli.api import Model
 from bayescli.arrays import Array
 from bayescli.errors import BayesError
-from bayescli.fit.options import FitOptions
 from bayescli.frames import (
     BayesWarning,
     Columns,
     CostMatrix,
     Costs,
     Priors,
-    as_name,
-    as_names,
     as_rule,
     as_table,
     job_context,
 )
-from bayescli.jobs.columns.options import ColumnOptions
-from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.train import train
-from bayescli.model.training import Kind
 from bayescli.names import positions, tidy
+from bayescli.options import ColumnOptions, FitOptions, ReadOptions
+from bayescli.options.fitting import Kind
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
@@ -63,7 +60,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         transform: Literal["auto", "none"] | None = None,
         log: Columns = None,
         components: int | str | None = None,
-        calibrate: bool | None = None,
+        calibrate: bool | Literal["auto"] | None = None,
         select: int | str | None = None,
         sample: int | None = None,
         categorical: Columns = None,
@@ -118,28 +115,13 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             (len(str(name)) for name in frame.columns if str(name).lower().startswith("class")), default=0
         )
         try:
-            with job_context(exact_labels=True, jobs=self.jobs) as context:
-                fit = FitOptions.parse(
-                    self.covariance,
-                    pooling=self.pooling,
-                    shrinkage=self.shrinkage,
-                    mle=self.mle,
-                    incomplete=self.incomplete,
-                    transform=self._transform,
-                    components=self.components,
-                    calibrate=self.calibrate,
-                    select=self.select,
-                    sample=self.sample,
-                    log=as_names(self.log, frame.columns),
-                    groups=as_name(self.groups),
-                )
-                columns = ColumnOptions(
-                    label, (), (), as_names(self.categorical, frame.columns), as_name(self.weights), guesses=False
-                )
+            given = self.get_params()
+            fit = FitOptions.of(given, frame.columns)
+            columns = replace(ColumnOptions.of(given, frame.columns), label=label, guesses=False)
+            rule = as_rule(self.priors, self.costs, self.cost_matrix)
+            with job_context(ReadOptions(exact_labels=True), self.jobs) as context:
                 table = as_table(frame.assign(**{label: pd.Categorical.from_codes(codes, pd.Index(names))}), context)
-                trained = train(
-                    [table], Summariser(columns, fit), as_rule(self.priors, self.costs, self.cost_matrix), context
-                )
+                trained = train([table], columns, fit, rule, context)
         except BayesError as error:
             raise ValueError(str(error)) from error
         self.model_ = Model(trained.model, trained.roles.left_out)

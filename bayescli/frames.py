@@ -18,7 +18,6 @@ from bayescli.jobs.run.context import Context
 from bayescli.jobs.run.workers import Workers
 from bayescli.model.prediction import Choices, Column
 from bayescli.model.preferences import RuleOptions
-from bayescli.names import Names, split_list
 from bayescli.options import ReadOptions
 from bayescli.results import Scored
 from bayescli.tables.typed import PandasTable
@@ -35,9 +34,9 @@ class BayesWarning(UserWarning):
 
 
 @contextmanager
-def job_context(na_values: Columns = None, exact_labels: bool = False, jobs: int | None = None) -> Iterator[Context]:
+def job_context(reading: ReadOptions, jobs: int | None = None) -> Iterator[Context]:
     """The job's own threads fill the cores, so BLAS gets none. Its warnings are issued at the end."""
-    context = Context(ReadOptions(na_values=split_list(na_values), exact_labels=exact_labels), Workers(jobs))
+    context = Context(reading, Workers(jobs))
     with _blas().limit(limits=1):
         yield context
     for notice in context.listener.notices:
@@ -64,22 +63,7 @@ def as_rule(priors: Priors, costs: Costs, cost_matrix: CostMatrix) -> RuleOption
         )
     if not isinstance(cost_matrix, str | os.PathLike | None):
         raise TypeError("costs go by class name, so a cost matrix is a path or a pandas DataFrame")
-    return rule_options(priors, costs, as_path(cost_matrix))
-
-
-def as_path(path: Path | None) -> str | None:
-    return None if path is None else os.fspath(path)
-
-
-def as_name(name: object) -> str | None:
-    if not (name is None or np.isscalar(name)):
-        raise TypeError("label, weights and groups are the names of columns of the frame, not their values")
-    return None if name is None else str(name)
-
-
-def as_names(names: Columns, known: Iterable[object]) -> Names:
-    """A string is one name if there is such a name, and else a list as the command takes it."""
-    return split_list([names] if isinstance(names, str) and names in known else names)
+    return rule_options(priors, costs, None if cost_matrix is None else os.fspath(cost_matrix))
 
 
 def scores_frame(frame: pd.DataFrame, blocks: Sequence[Scored], workers: Workers) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from support import IRIS, LOANS
@@ -37,3 +38,28 @@ def test_python_gives_the_commands_reports(cli):
     )
     assert model.inspect() == cli.report("inspect", "model.json")
     assert Path("p.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_calibrate_auto_is_the_default_and_does_not_force_calibration(random):
+    label = np.repeat([0, 1], 200)
+    frame = pd.DataFrame({"x": random.normal(label), "y": random.normal(label), "class": label})
+    for calibrate, name in [(None, "default.json"), ("auto", "auto.json"), (True, "forced.json")]:
+        bayescli.train(frame, calibrate=calibrate).save(name)
+    assert Path("auto.json").read_text() == Path("default.json").read_text() != Path("forced.json").read_text()
+
+
+def test_numpy_numbers_serve_as_options():
+    frame = pd.read_csv(IRIS)
+    plain = {"pooling": 0.5, "shrinkage": 0.25, "sample": 100, "components": 2, "mle": True, "calibrate": False}
+    bayescli.train(frame, **plain).save("plain.json")
+    as_numpy = {
+        name: np.float32(value) if value in (0.5, 0.25) else np.array(value)[()] for name, value in plain.items()
+    }
+    bayescli.train(frame, **as_numpy).save("numpy.json")
+    assert Path("numpy.json").read_text() == Path("plain.json").read_text()
+
+
+@pytest.mark.parametrize("option", [{"pooling": "much"}, {"mle": [1]}, {"sample": 50.5}, {"calibrate": "maybe"}])
+def test_an_option_of_the_wrong_type_is_a_type_error(option):
+    with pytest.raises(TypeError):
+        bayescli.train(pd.read_csv(IRIS), **option)

@@ -8,8 +8,7 @@ import typer
 
 import bayescli
 from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, messages, train
-from bayescli.cli.help import PlainCommand, PlainGroup
-from bayescli.cli.options import with_groups
+from bayescli.cli.flags import PlainCommand, PlainGroup, for_typer
 from bayescli.errors import BayesError, GateError, OptionError
 
 DONE, BAD_INPUT, BAD_USAGE, GATE_FAILED = range(4)
@@ -49,7 +48,7 @@ def application(arguments: list[str]) -> typer.Typer:
     )
     for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
         command, example = COMMANDS[name]
-        app.command(name, cls=PlainCommand, epilog=f"Example:\n\n{example}")(with_groups(command))
+        app.command(name, cls=PlainCommand, epilog=f"Example:\n\n{example}")(for_typer(command))
     return app
 
 

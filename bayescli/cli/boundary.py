@@ -3,23 +3,10 @@ from itertools import chain
 from typing import Annotated
 
 from bayescli.cli import process
-from bayescli.cli.options import (
-    COMMON,
-    MORE,
-    Classes,
-    Format,
-    Label,
-    ModelPath,
-    Output,
-    Plot,
-    Quiet,
-    ReadFlags,
-    RuleFlags,
-    Title,
-    option,
-)
+from bayescli.cli.flags import CostMatrix, Costs, Format, Jobs, ModelPath, Output, Priors, Quiet
 from bayescli.cli.terminal import Terminal, goes_to_terminal, report_format, write_data, write_page
-from bayescli.names import split_list
+from bayescli.options import BoundaryOptions, ReadOptions
+from bayescli.options.group import Flag, Panel
 from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
@@ -28,47 +15,31 @@ EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
 def boundary(
     model: ModelPath,
     *,
-    plot: Plot = None,
-    data: Annotated[str | None, option(COMMON, "Draw the rows of this table in the plot.", metavar="FILE")] = None,
-    output: Output = None,
-    format: Format = None,
-    quiet: Quiet = False,
-    rule: RuleFlags,
-    classes: Classes = None,
-    axes: Annotated[
-        str | None,
-        option(MORE, "Use only these one or two features, or canonical variates such as CV1,CV3.", metavar="X,Y"),
-    ] = None,
-    functions: Annotated[
-        bool, option(MORE, "Print each class's discriminant function in place of the pairs.", "--functions")
-    ] = False,
-    title: Title = None,
-    label: Label = None,
-    flags: ReadFlags,
+    options: BoundaryOptions,
+    data: Annotated[str | None, Flag(Panel.COMMON, "Draw the rows of this table in the plot.", "FILE")],
+    output: Output,
+    format: Format,
+    quiet: Quiet,
+    priors: Priors,
+    costs: Costs,
+    cost_matrix: CostMatrix,
+    functions: Annotated[bool, Flag(Panel.MORE, "Print each class's discriminant function in place of the pairs.")],
+    reading: ReadOptions,
+    jobs: Jobs,
 ) -> None:
     """Show the equation of the boundary between each two classes, and draw the regions."""
     from bayescli.jobs import boundary as job
-    from bayescli.jobs.plots import PlotFile
+    from bayescli.jobs.data.sources import rule_options
     from bayescli.storage.model_file import load_model
 
-    picture = PlotFile.asked(plot, title)
-    check_files([model, data, rule.cost_matrix], output, plot)
+    check_files([model, data, cost_matrix], output, options.plot)
     chosen_format = report_format(format, output)
-    shows_map = chosen_format == "table" and goes_to_terminal(output) and not plot and not functions
+    shows_map = chosen_format == "table" and goes_to_terminal(output) and not options.plot and not functions
+    rule = rule_options(priors, costs, cost_matrix, reading.encoding)
     if data:
         process.prepare_for_data()
     with Terminal(quiet=quiet) as terminal:
-        context = flags.context([data] if data else [], terminal, rule.cost_matrix)
-        options = job.BoundaryOptions(
-            rule=rule.options(flags.encoding),
-            classes=split_list(classes),
-            axes=split_list(axes),
-            data=data,
-            label=label,
-            plot=picture,
-            wants_view=shows_map,
-        )
-        report = job.boundary(load_model(model), options, context)
+        report = job.boundary(load_model(model), data, options, rule, terminal.context(reading, jobs), shows_map)
 
     if chosen_format != "table":
         from bayescli.reports.data.boundary import boundary_document, boundary_rows

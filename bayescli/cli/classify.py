@@ -1,25 +1,11 @@
 from typing import TYPE_CHECKING, Annotated
 
 from bayescli.cli import process
-from bayescli.cli.options import (
-    COMMON,
-    GATES,
-    MORE,
-    SCALE,
-    Cluster,
-    Format,
-    Groups,
-    Label,
-    ModelPath,
-    Output,
-    Quiet,
-    ReadFlags,
-    RuleFlags,
-    files,
-    option,
-)
+from bayescli.cli.flags import Cluster, CostMatrix, Costs, Format, Jobs, ModelPath, Output, Priors, Quiet, files
 from bayescli.cli.terminal import Terminal, goes_to_terminal, write_page
 from bayescli.errors import OptionError
+from bayescli.options import ClassifyOptions, ReadOptions
+from bayescli.options.group import Flag, Panel
 from bayescli.paths import PARQUET, extension
 from bayescli.storage.output import check_files, create_folder
 from bayescli.streams import check_present
@@ -36,89 +22,46 @@ def classify(
     model: ModelPath,
     data: Annotated[list[str] | None, files("Tables to score; - is standard input.")] = None,
     *,
-    output: Output = None,
-    keep: Annotated[
-        str | None,
-        option(
-            COMMON,
-            "The input columns to copy: all, none or names. By default all but the numeric features.",
-            metavar="A,B",
-        ),
-    ] = None,
+    output: Output,
+    options: ClassifyOptions,
     point: Annotated[
         list[str] | None,
-        option(COMMON, "Score these values, as 5.1,3.5 or length=5.1,width=3.5. May be repeated.", metavar="VALUES"),
-    ] = None,
-    explain: Annotated[int, option(COMMON, "Add the N columns that speak most for each decision.", metavar="N")] = 0,
-    format: Format = None,
-    quiet: Quiet = False,
-    rule: RuleFlags,
-    max_missing: Annotated[
-        float | None,
-        option(GATES, "From 1,000 rows up, fail if a column is missing in a greater share (0.5).", metavar="F"),
-    ] = None,
-    max_shift: Annotated[
-        float | None, option(GATES, "Fail if a column has drifted by more standard deviations.", metavar="S")
-    ] = None,
-    max_undecided: Annotated[
-        float | None, option(GATES, "Fail if a greater share is left undecided.", metavar="F")
-    ] = None,
-    min_posterior: Annotated[
-        float | None, option(MORE, "Leave a row undecided if the decision's posterior is lower.", metavar="P")
-    ] = None,
-    min_typicality: Annotated[
-        float | None, option(MORE, "Leave a row undecided if it is less typical of its class.", metavar="P")
-    ] = None,
-    details: Annotated[bool, option(MORE, "Add discriminants, risks, distances and typicality.", "--details")] = False,
-    canonical: Annotated[bool, option(MORE, "Add the canonical scores.", "--canonical")] = False,
-    cv: Annotated[
-        str | None, option(MORE, "Score each labelled row with a model fitted without it.", metavar="loo|K")
-    ] = None,
-    groups: Groups = None,
-    label: Label = None,
-    verbatim: Annotated[
-        bool, option(MORE, "Put no apostrophe before cells that look like formulas.", "--verbatim")
-    ] = False,
-    flags: ReadFlags,
-    output_dir: Annotated[
-        str | None, option(SCALE, "Write a file for each input, under its name.", metavar="DIR")
-    ] = None,
-    cluster: Cluster = None,
+        Flag(Panel.COMMON, "Score these values, as 5.1,3.5 or length=5.1,width=3.5. May be repeated.", "VALUES"),
+    ],
+    format: Format,
+    quiet: Quiet,
+    priors: Priors,
+    costs: Costs,
+    cost_matrix: CostMatrix,
+    verbatim: Annotated[bool, Flag(Panel.MORE, "Put no apostrophe before cells that look like formulas.")],
+    reading: ReadOptions,
+    jobs: Jobs,
+    output_dir: Annotated[str | None, Flag(Panel.SCALE, "Write a file for each input, under its name.", "DIR")],
+    cluster: Cluster,
 ) -> None:
     """Give each row its posteriors and the decision of least expected cost."""
     paths = data or []
     _check_usage(paths, point, output, output_dir, format, cluster)
-    if cv is not None and (point or cluster or rule.priors == "estimate"):
+    if options.cv is not None and (point or cluster or priors == "estimate"):
         raise OptionError(
             "Folds need all the labelled rows here.", "Use `cv` without `point`, `cluster` and `priors=estimate`."
         )
 
     from bayescli.jobs import classify as job
     from bayescli.jobs import score_files
-    from bayescli.jobs.batch_checks import Gates
     from bayescli.jobs.data.points import point_table
-    from bayescli.measure.cross_validation import parse_folds
+    from bayescli.jobs.data.sources import rule_options
     from bayescli.storage.model_file import load_model
 
     process.prepare_for_data()
-    inputs = [model, *paths, rule.cost_matrix]
+    inputs = [model, *paths, cost_matrix]
     check_files(inputs, output)
-    options = job.ClassifyOptions(
-        keep=job.parse_keep(keep),
-        details=details,
-        explain=explain,
-        canonical=canonical,
-        min_posterior=min_posterior,
-        min_typicality=min_typicality,
-        gates=Gates(max_missing, max_shift, max_undecided),
-        cv=parse_folds(cv),
-        label=label,
-        groups=groups,
-    )
     with Terminal(quiet=quiet) as terminal:
-        loaded, context = load_model(model), flags.context(paths, terminal, rule.cost_matrix)
-        sources = [point_table(point, loaded.schema.columns, context.reading)] if point else paths
-        scoring = job.Scoring(job.with_rule(loaded, rule.options(flags.encoding), sources, context), options)
+        loaded = load_model(model)
+        context = terminal.context(reading, jobs)
+        rule = rule_options(priors, costs, cost_matrix, reading.encoding)
+        sources = [point_table(point, loaded.schema.columns, reading)] if point else paths
+        scoring = job.Scoring(job.with_rule(loaded, rule, sources, context), options)
         if output_dir is not None:
             _write_each(
                 scoring,

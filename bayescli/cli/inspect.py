@@ -1,17 +1,18 @@
-from bayescli.cli.options import Format, ModelPath, Output, Quiet
+from bayescli.cli.flags import Format, ModelPath, Output, Quiet
 from bayescli.cli.terminal import report_format, write_data, write_page
 from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli inspect model.json"
 
 
-def inspect(model: ModelPath, *, output: Output = None, format: Format = None, quiet: Quiet = False) -> None:
+def inspect(model: ModelPath, *, output: Output, format: Format, quiet: Quiet) -> None:
     """Give the classical report: means, distances, canonical variates and tests."""
     from bayescli.jobs import inspect as job
     from bayescli.storage.model_file import load_model
 
     check_files([model], output)
-    chosen_format, found = report_format(format, output), job.inspect(load_model(model))
+    chosen_format = report_format(format, output)
+    found = job.inspect(load_model(model))
     if chosen_format == "table":
         from bayescli.reports.text.inspection import inspection_page
 

@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bayescli.cli import messages
 from bayescli.errors import Listener, Notice, OptionError
+from bayescli.jobs.run.context import Context
+from bayescli.jobs.run.workers import Workers
+from bayescli.options import ReadOptions
 from bayescli.paths import PLOT_FORMATS, STANDARD_STREAM, extension
 from bayescli.reports.escaping import shown
 from bayescli.storage.output import write_file
@@ -35,6 +38,9 @@ class Terminal(Listener):
 
     def __exit__(self, *_: object) -> None:
         self.clear()
+
+    def context(self, reading: ReadOptions, jobs: int | None) -> Context:
+        return Context(reading, Workers(jobs), self)
 
     def clear(self) -> None:
         if self._bar:

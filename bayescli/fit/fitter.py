@@ -14,13 +14,13 @@ from bayescli.fit import records
 from bayescli.fit.blend import Blend, check_divisors
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import SCORED_ROWS, WIDE, FitOptions
 from bayescli.fit.recipe import Recipe
 from bayescli.fit.sample import lowest_keys
 from bayescli.fit.search.choice import Scorecard, winner
 from bayescli.fit.search.folds import Repeats
 from bayescli.fit.search.search import LEAST_ROWS, Search
 from bayescli.fit.search.validation import Transformed, Validation
+from bayescli.fit.settings import SCORED_ROWS, WIDE, named_blend
 from bayescli.fit.steps.calibration import calibrate
 from bayescli.fit.steps.incomplete import known_moments, telling_holes
 from bayescli.fit.training_set import TrainingSet
@@ -30,6 +30,7 @@ from bayescli.model.rule import Rule
 from bayescli.model.training import Candidates, HeldOut, HeldOutDistances, Loss, SelectionStep, Training
 from bayescli.model.transforms import Log
 from bayescli.names import counted, listed
+from bayescli.options import FitOptions
 
 IN_A_FOLD = "With a fold of the rows left out: "
 
@@ -63,7 +64,7 @@ class Fitter:
     def fit(self, data: TrainingSet, rule: Rule) -> Fit:
         data = self._with_flags(data if self.options.needs_only_moments else data.in_class_order())
         self._check(data)
-        plain = Transformed(data, self.options, dict.fromkeys(self.options.steps.log, Log()))
+        plain = Transformed(data, self.options, dict.fromkeys(self.options.log, Log()))
         choice = self._without_search(plain, rule) or self._searched(plain, rule)
         source, recipe, schema = choice.source, choice.recipe, data.rows.schema
         densities = source.learner.densities(recipe)
@@ -74,12 +75,12 @@ class Fitter:
         return Fit(replace(model, training=self._record(choice)) if self.keeps_records else model, choice)
 
     def _with_flags(self, data: TrainingSet) -> TrainingSet:
-        if self.options.blend or not data.rows.missing.any():
+        if named_blend(self.options) or not data.rows.missing.any():
             return data
         return data.aligned(replace(data.rows.schema, flagged=telling_holes(data.rows)))
 
     def _check(self, data: TrainingSet) -> None:
-        select, features, blend = self.options.steps.select, data.rows.schema.features, self.options.blend
+        select, features, blend = self.options.select, data.rows.schema.features, named_blend(self.options)
         if isinstance(select, int) and select > len(features):
             fact = f"Cannot select {select:,} of {counted(len(features), 'feature')}."
             raise OptionError(fact, "Give `select` a smaller number.")
@@ -97,13 +98,13 @@ class Fitter:
         options, rows = self.options, plain.data.rows
         moments = plain.exact or Moments.of(replace(plain.design, x=np.nan_to_num(plain.design.x)), "diagonal")
         moments.check_range()
-        check_divisors(moments, options.blend or Blend(mle=options.mle))
-        if options.needs_only_moments and options.blend:
-            plain.learner.densities(Recipe(options.blend))  # refuses a singular estimate, naming its cause
-            return self._measured(plain, Recipe(options.blend), rule)
+        check_divisors(moments, named_blend(options) or Blend(mle=options.mle))
+        if options.needs_only_moments and (blend := named_blend(options)):
+            plain.learner.densities(Recipe(blend))  # refuses a singular estimate, naming its cause
+            return self._measured(plain, Recipe(blend), rule)
         steps = options.steps
         asks_for_more = steps.select or steps.calibrate is True or steps.components not in ("auto", 1)
-        if options.blend or asks_for_more or len(rows) >= LEAST_ROWS or len(rows.schema.features) > WIDE:
+        if named_blend(options) or asks_for_more or len(rows) >= LEAST_ROWS or len(rows.schema.features) > WIDE:
             return None
         for pooling in (0.0, 1.0):
             with suppress(SingularError):
@@ -143,8 +144,8 @@ class Fitter:
         repeats = Repeats.respected_by(options, data.rows)
         validation = Validation(data, repeats, self.mapper)
         if len(validation.scored) < 3:
-            select = options.steps.select
-            blend = options.blend or Blend(1.0, 1.0, mle=options.mle)
+            select = options.select
+            blend = named_blend(options) or Blend(1.0, 1.0, mle=options.mle)
             return Choice(plain, Recipe(blend, selected=1 if select == "auto" else select))
         search = Search(plain, validation, rule, self.progress)
         try:
@@ -156,9 +157,9 @@ class Fitter:
         recipe, source = chosen.recipe, search.sources[chosen.recipe.transformed]
         log_f, known = search.log_likelihoods(recipe), data.rows.take(validation.scored).known_shares
         calibration = None
-        if options.steps.calibrate:
+        if options.calibrate:
             found, pays = calibrate(log_f, search.at_file_shares, known, imagined=not recipe.blend.is_textbook)
-            calibration = found if options.steps.calibrate is True or (pays and len(data.rows) >= LEAST_ROWS) else None
+            calibration = found if options.calibrate is True or (pays and len(data.rows) >= LEAST_ROWS) else None
         if not self.keeps_records:
             return Choice(source, recipe, calibration)
 
@@ -168,7 +169,7 @@ class Fitter:
         )
         candidates = (outcomes, card.of_the_choosing(search.contests, chosen, outcomes))
         held_out = max((card.figures(found, method) for found in candidates), key=lambda figures: figures.risk)
-        compared = None if options.blend else _compared(search, card)
+        compared = None if named_blend(options) else _compared(search, card)
         distances = self._distances(source, recipe, validation)
         return Choice(source, recipe, calibration, held_out, distances, compared, repeats)
 

@@ -10,7 +10,7 @@ import numpy as np
 from bayescli.arrays import Array, Indices, quotient
 from bayescli.fit.blend import Blend, shrinkage_target
 from bayescli.fit.moments import Form, Moments
-from bayescli.fit.options import WIDE
+from bayescli.fit.settings import WIDE
 from bayescli.fit.steps.clusters import cluster_space, clusters
 from bayescli.fit.steps.incomplete import Completed
 from bayescli.fit.steps.selection import forward_selection

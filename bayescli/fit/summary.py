@@ -13,12 +13,13 @@ import numpy as np
 from bayescli.arrays import Mask, any_in_row, slices
 from bayescli.errors import Place
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import Sample
+from bayescli.fit.settings import moments_form, sample_size
 from bayescli.model.dataset import Dataset
 from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log
 from bayescli.names import Key, Names, in_class_order
+from bayescli.options import FitOptions
 
 MOST_TEXT_LEVELS = 50
 Ranges = Mapping[str, tuple[float, float]]
@@ -92,8 +93,8 @@ class Summary:
             levels,
             unlabelled,
         )
-        sample = Sample.of(rows, options.sample_size(len(schema.columns)))
-        options.form(len(rows.classes), len(schema.features))  # refuses a size past the limits
+        sample = Sample.of(rows, sample_size(options, len(schema.columns)))
+        moments_form(options, len(rows.classes), len(schema.features))  # refuses a size past the limits
         can_wait = sample.is_whole and (is_all or len(rows) < len(schema.numeric))
         moments = None if can_wait else _moments(rows.take(complete), roles, options)
         return cls(roles, sample, census, {}, moments, {} if can_wait else _ranges(rows))
@@ -115,7 +116,7 @@ class Summary:
         moments, ranges = None, dict[str, tuple[float, float]]()
         if self.stored_moments or other.stored_moments or not sample.is_whole:
             mine, theirs = (_without(summary.moments(options), reasons) for summary in (self, other))
-            form = options.form(len({*mine.classes, *theirs.classes}), len({*mine.features, *theirs.features}))
+            form = moments_form(options, len({*mine.classes, *theirs.classes}), len({*mine.features, *theirs.features}))
             moments = mine.reduced(form) + theirs
             for part in (self, other):
                 for name, (low, high) in (part.ranges or _ranges(part.sample.rows)).items():
@@ -203,7 +204,7 @@ def in_moments(rows: Dataset, roles: Roles) -> Mask:
 
 def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
     schema = rows.schema.with_base_levels()
-    form = options.form(len(rows.classes), len(schema.features))
+    form = moments_form(options, len(rows.classes), len(schema.features))
 
     def of_run(run: slice) -> Moments:
         design = replace(rows.take(run), schema=schema).design(dict.fromkeys(roles.logged, Log()))

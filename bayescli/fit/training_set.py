@@ -9,12 +9,13 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, quotient, sums_by
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import lowest_keys
+from bayescli.fit.settings import moments_form, sample_size
 from bayescli.model.dataset import Dataset
 from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log, transformed
 from bayescli.names import positions
+from bayescli.options import FitOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +29,12 @@ class TrainingSet:
     def of(cls, rows: Dataset, options: FitOptions) -> TrainingSet:
         """From rows at hand, just as from a file of them."""
         sizes = np.bincount(rows.label, minlength=len(rows.classes))
-        sample = rows.take(lowest_keys(rows.label, len(sizes), options.sample_size(len(rows.schema.columns))))
+        sample = rows.take(lowest_keys(rows.label, len(sizes), sample_size(options, len(rows.schema.columns))))
         moments = None
         if len(sample) < len(rows) and not rows.missing.any():
             design = rows.design({})
-            x = transformed(design.x, design.features, dict.fromkeys(options.steps.log, Log()))
-            moments = Moments.of(replace(design, x=x), options.form(len(sizes), len(design.features)))
+            x = transformed(design.x, design.features, dict.fromkeys(options.log, Log()))
+            moments = Moments.of(replace(design, x=x), moments_form(options, len(sizes), len(design.features)))
         return cls(sample, sums_by(rows.label, rows.weights, len(sizes)), sizes, moments)
 
     @property

@@ -6,16 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bayescli.errors import DataError
+from bayescli.fit.settings import sample_size
 from bayescli.fit.summary import Roles, Summary
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
 from bayescli.names import Names, without_point_zero
+from bayescli.options import ColumnOptions, FitOptions
 
 
 def accumulate(
-    sources: Sequence[Source], summariser: Summariser, context: Context, cluster: str | None = None
+    sources: Sequence[Source], columns: ColumnOptions, fit: FitOptions, context: Context, cluster: str | None = None
 ) -> Summary:
+    summariser = Summariser(columns, fit)
     if cluster:
         from bayescli.jobs.run.cluster import summaries_on_cluster
 
@@ -39,7 +42,7 @@ def accumulate(
 
 def _resized(summary: Summary, summariser: Summariser) -> Summary:
     """A moments file that holds all its rows can serve a sample of any size."""
-    size, sample = summariser.fit.sample_size(len(summary.roles.columns)), summary.sample
+    size, sample = sample_size(summariser.fit, len(summary.roles.columns)), summary.sample
     size = size if sample.is_whole else min(size, sample.size)
     if size == sample.size:
         return summary

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.errors import GateError, Listener, OptionError
+from bayescli.errors import GateError, Listener
 from bayescli.jobs.data.model_reader import MissingCells
 from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.measure.drift import NOTABLE_SHIFT, Shift, shifts
@@ -15,28 +14,11 @@ from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.model.prediction import Predictions
 from bayescli.names import counted, listed
+from bayescli.options import ClassifyOptions
 
 GATED_ROWS = 1000  # fewer rows may lack a feature by chance
 WATCHED_CELLS, LEAST_WATCHED_ROWS, MOST_WATCHED_ROWS = 400_000, 800, 10_000
 NAMED_SHIFTS = 5
-
-
-@dataclass(frozen=True)
-class Gates:
-    max_missing: float | None = None
-    max_shift: float | None = None
-    max_undecided: float | None = None
-
-    def __post_init__(self) -> None:
-        check_shares(max_missing=self.max_missing, max_undecided=self.max_undecided)
-        if self.max_shift is not None and not self.max_shift >= 0:
-            raise OptionError(f"No shift is {self.max_shift:g}.", "Give `max_shift` a distance, such as 0.75.")
-
-
-def check_shares(**options: float | None) -> None:
-    for option, value in options.items():
-        if value is not None and not 0 <= value <= 1:
-            raise OptionError(f"{value} is out of range.", f"Give `{option}` a value from 0 to 1.")
 
 
 class BatchWatch:
@@ -52,7 +34,7 @@ class BatchWatch:
         self._sample.add(rows)
         self._undecided += int(np.count_nonzero(predictions.decisions == len(self._model.classes)))
 
-    def check(self, gates: Gates, source: str, listener: Listener) -> None:
+    def check(self, gates: ClassifyOptions, source: str, listener: Listener) -> None:
         self._check_missing(gates.max_missing, source, listener)
         self._check_drift(gates.max_shift, source, listener)
         self._check_undecided(gates.max_undecided, source, listener)

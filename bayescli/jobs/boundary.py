@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescli.errors import LimitError, OptionError
-from bayescli.jobs.plots import PlotFile
+from bayescli.jobs.plots import write_plot
 from bayescli.jobs.run.context import Context
 from bayescli.limits import MAX_DRAWN_CLASSES
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.transforms import in_own_units
 from bayescli.names import NameIndex, Names
+from bayescli.options import BoundaryOptions
 from bayescli.results import BoundaryReport
 from bayescli.theory import boundary as equations
 from bayescli.theory.regions import Region, regions
@@ -23,21 +24,6 @@ from bayescli.theory.view import default_view, view_on
 
 if TYPE_CHECKING:
     from bayescli.jobs.data.sources import Source
-
-
-@dataclass(frozen=True, kw_only=True)
-class BoundaryOptions:
-    rule: RuleOptions
-    classes: Names = ()
-    axes: Names = ()
-    data: Source | None = None
-    label: str | None = None
-    plot: PlotFile | None = None
-    wants_view: bool = False  # even with no plot
-
-    def __post_init__(self) -> None:
-        if (self.data is not None and self.plot is None) or (self.label is not None and self.data is None):
-            raise OptionError("Rows are only for drawing.", "Use `data` with `plot`, and `label` with `data`.")
 
 
 def chosen_pair(model: Model, classes: Names) -> tuple[int, int] | None:
@@ -49,14 +35,23 @@ def chosen_pair(model: Model, classes: Names) -> tuple[int, int] | None:
     return found[0], found[1]
 
 
-def boundary(whole: Model, options: BoundaryOptions, context: Context) -> BoundaryReport:
-    whole = whole.with_rule(options.rule)
+def boundary(
+    whole: Model,
+    data: Source | None,
+    options: BoundaryOptions,
+    rule: RuleOptions,
+    context: Context,
+    wants_view: bool = False,
+) -> BoundaryReport:
+    if (data is not None and options.plot is None) or (options.label is not None and data is None):
+        raise OptionError("Rows are only for drawing.", "Use `data` with `plot`, and `label` with `data`.")
+    whole = whole.with_rule(rule)
     pair, chosen = chosen_pair(whole, options.classes), view_on(whole, options.axes) if options.axes else None
     model, drawn = chosen.model if chosen else whole, np.array(sorted(pair or range(len(whole.classes))))
     if options.plot and len(drawn) > MAX_DRAWN_CLASSES:
         raise LimitError(f"A plot holds at most {MAX_DRAWN_CLASSES} classes.", "Choose two with `classes`.")
     view = None
-    if options.plot or (options.wants_view and len(drawn) <= MAX_DRAWN_CLASSES):
+    if options.plot or (wants_view and len(drawn) <= MAX_DRAWN_CLASSES):
         view = chosen.among(drawn) if chosen else default_view(whole.among(drawn))
     boundaries = [equations.boundary(model, a, b) for a, b in ([pair] if pair else listed_pairs(model))]
     report = BoundaryReport(model, whole, boundaries, equations.discriminants(model), _regions(model), view)
@@ -64,12 +59,12 @@ def boundary(whole: Model, options: BoundaryOptions, context: Context) -> Bounda
         from bayescli.reports.plots.regions import draw_boundaries
 
         scatter = None
-        if options.data is not None:
+        if data is not None:
             from bayescli.jobs.labelled_rows import LabelledRows
 
             read_by = replace(chosen.source, training=whole.training) if chosen else whole
-            scatter = LabelledRows([options.data], context, options.label).scatter(read_by, view, drawn)
-        options.plot.write(lambda axes: draw_boundaries(view, whole, scatter, axes), context.listener)
+            scatter = LabelledRows([data], context, options.label).scatter(read_by, view, drawn)
+        write_plot(options, lambda axes: draw_boundaries(view, whole, scatter, axes), context.listener)
     return report
 
 

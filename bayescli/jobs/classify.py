@@ -4,70 +4,35 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Generic, Literal, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
 from bayescli.arrays import Array
 from bayescli.errors import DataError, Listener, Notice, OptionError
-from bayescli.jobs.batch_checks import BatchWatch, Gates, check_shares
+from bayescli.jobs.batch_checks import BatchWatch
 from bayescli.jobs.data.model_reader import MissingCells, ModelReader
 from bayescli.jobs.data.sources import Source, name_of, table_of
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.jobs.run.context import Context
 from bayescli.measure.class_mix import ClassMix
-from bayescli.measure.cross_validation import Folds
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.model.prediction import Predictions, Predictor
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
-from bayescli.names import Names, counted, listed, split_list
+from bayescli.names import Names, counted, listed
+from bayescli.options import ClassifyOptions
 from bayescli.paths import STANDARD_STREAM
 from bayescli.results import Scored
 from bayescli.tables.table import Block, Table
 from bayescli.theory.canonical import canonical_variates
 
 R = TypeVar("R")
-Keep = Literal["all", "none", "others"] | Names
 MOST_CELLS_FOR_PRIORS = 8_000_000
-
-
-@dataclass(frozen=True, kw_only=True)
-class ClassifyOptions:
-    keep: Keep = "others"
-    details: bool = False
-    explain: int = 0
-    canonical: bool = False
-    min_posterior: float | None = None
-    min_typicality: float | None = None
-    gates: Gates = field(default_factory=Gates)
-    cv: Folds | None = None
-    label: str | None = None
-    groups: str | None = None
-    reads_kept_columns: bool = True  # a caller that holds the table can take them from it
-
-    def __post_init__(self) -> None:
-        check_shares(min_posterior=self.min_posterior, min_typicality=self.min_typicality)
-        if self.explain < 0:
-            raise OptionError(f"Cannot give {self.explain} reasons.", "Give `explain` a number from 1 up.")
-        if self.cv is None and (self.groups is not None or self.label is not None):
-            raise OptionError("Labels and groups only serve the folds.", "Use `label` and `groups` with `cv`.")
-        if self.cv and (self.details or self.explain or self.min_typicality is not None):
-            raise OptionError(
-                "Held-out rows get only posteriors.", "Use `cv` without `details`, `explain` and `min_typicality`."
-            )
-
-
-def parse_keep(keep: str | Iterable[str] | None) -> Keep:
-    if keep is None:
-        return "others"
-    if isinstance(keep, str) and keep in ("all", "none"):
-        return "all" if keep == "all" else "none"
-    return split_list(keep)
 
 
 def with_rule(model: Model, rule: RuleOptions, sources: Sequence[Source], context: Context) -> Model:
@@ -100,6 +65,7 @@ def with_rule(model: Model, rule: RuleOptions, sources: Sequence[Source], contex
 class Scoring:
     model: Model
     options: ClassifyOptions
+    reads_kept_columns: bool = True  # a caller that holds the table can take them from it
 
     def __post_init__(self) -> None:
         if self.options.min_typicality is not None and not len(self.model.schema.numeric_features):
@@ -126,10 +92,10 @@ class Scoring:
             for watch in (own, overall) if watches_all else (own,):
                 watch.add(scored.rows, scored.missing, scored.predictions)
             if done.last:
-                own.check(self.options.gates, done.table.name, context.listener)
+                own.check(self.options, done.table.name, context.listener)
                 own, waiting = BatchWatch(self.model), waiting - 1
                 if watches_all and not waiting:
-                    overall.check(self.options.gates, "the input", Listener())
+                    overall.check(self.options, "the input", Listener())
             yield Done(done.table, done.block, scored.output, done.last)
 
     def _streamed(
@@ -176,7 +142,7 @@ class Scoring:
                 kept = _matched(table, kept, *first)
             else:
                 first = table.name, tuple(table.columns[j] for j in kept)
-            yield _Plan(reader, _distinct(first[1], self.predictor.names), kept, options.reads_kept_columns)
+            yield _Plan(reader, _distinct(first[1], self.predictor.names), kept, self.reads_kept_columns)
 
     def _kept(self, reader: ModelReader) -> list[int]:
         """Text columns that training took up unasked are still carried."""

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bayescli.errors import GateError, Listener, Notice, OptionError
 from bayescli.jobs.boundary import chosen_pair
-from bayescli.jobs.plots import PlotFile
+from bayescli.jobs.plots import write_plot
 from bayescli.jobs.run.context import Context
 from bayescli.measure.observed import Focus, Observed, Tally
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
-from bayescli.names import NameIndex, Names
+from bayescli.names import NameIndex
+from bayescli.options import ErrorOptions
 from bayescli.results import ErrorReport
 from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, listed_pairs, separations
@@ -25,46 +24,30 @@ if TYPE_CHECKING:
     from bayescli.jobs.data.sources import Source
 
 
-@dataclass(frozen=True, kw_only=True)
-class ErrorOptions:
-    rule: RuleOptions
-    cv: str | int | None = None
-    label: str | None = None
-    groups: str | None = None
-    classes: Names = ()
-    positive: str | None = None
-    roc: bool = False
-    calibration: bool = False
-    max_error: float | None = None
-    max_risk: float | None = None
-    plot: PlotFile | None = None
-
-    def check(self, model: Model, has_data: bool) -> None:
-        needs_data = {"cv": self.cv is not None, "label": self.label is not None, "calibration": self.calibration}
-        for option in (option for option, given in needs_data.items() if given and not has_data):
+def _check_without_rows(model: Model, options: ErrorOptions, rule: RuleOptions) -> None:
+    needing_rows = {
+        "cv": options.cv is not None,
+        "label": options.label is not None,
+        "calibration": options.calibration,
+    }
+    for option, is_given in needing_rows.items():
+        if is_given:
             raise OptionError("There are no rows to measure on.", f"Give `{option}` a labelled table.")
-        if self.groups is not None and self.cv is None:
-            raise OptionError("Groups only shape the folds.", "Use `groups` with `cv`.")
-        if self.max_error is not None and not 0 <= self.max_error <= 1:
-            raise OptionError(
-                f"No error rate is {self.max_error:g}.", "Give `max_error` a share from 0 to 1, such as 0.05."
-            )
-        if self.max_risk is not None and math.isnan(self.max_risk):
-            raise OptionError("No risk can be compared with nan.", "Give `max_risk` a number.")
-        if self.plot and self.roc and self.calibration:
-            raise OptionError("A plot shows one thing.", "Use `plot` with `roc` or with `calibration`.")
-        # A trained model is never gated on theory, which flatters it.
-        if (self.max_error is not None or self.max_risk is not None) and model.training and not has_data:
-            remedy = "Give labelled data to `max_error` and `max_risk`."
-            if self.rule.given:
-                raise OptionError("The stored held-out figures hold only for the stored priors and costs.", remedy)
-            if model.training.leave_one_out is None:
-                raise OptionError("The model was trained on too few rows to have held-out figures.", remedy)
+    # A trained model is never gated on theory, which flatters it.
+    if model.training and (options.max_error is not None or options.max_risk is not None):
+        remedy = "Give labelled data to `max_error` and `max_risk`."
+        if rule.given:
+            raise OptionError("The stored held-out figures hold only for the stored priors and costs.", remedy)
+        if model.training.leave_one_out is None:
+            raise OptionError("The model was trained on too few rows to have held-out figures.", remedy)
 
 
-def error_rate(model: Model, sources: Sequence[Source], options: ErrorOptions, context: Context) -> ErrorReport:
-    options.check(model, bool(sources))
-    model = model.with_rule(options.rule)
+def error_rate(
+    model: Model, sources: Sequence[Source], options: ErrorOptions, rule: RuleOptions, context: Context
+) -> ErrorReport:
+    if not sources:
+        _check_without_rows(model, options, rule)
+    model = model.with_rule(rule)
     pair = chosen_pair(model, options.classes) or ((0, 1) if len(model.classes) == 2 else None)
     if options.roc and pair is None and not (sources and options.positive):
         remedy = "Choose two with `classes`, or give labelled rows and set one against the rest with `positive`."
@@ -81,13 +64,13 @@ def error_rate(model: Model, sources: Sequence[Source], options: ErrorOptions, c
         TwoClasses(model, *pair).roc() if options.roc and pair else None,
         options.roc,
         options.calibration,
-        options.rule.given,
+        rule.given,
         groups,
     )
     if options.plot:
         from bayescli.reports.plots.errors import draw_errors
 
-        options.plot.write(lambda axes: draw_errors(report, axes), context.listener)
+        write_plot(options, lambda axes: draw_errors(report, axes), context.listener)
     return report
 
 
@@ -107,21 +90,20 @@ def _observed(
 ) -> tuple[Observed, str | None]:
     from bayescli.jobs.data.model_reader import trained_groups
     from bayescli.jobs.labelled_rows import LabelledRows
-    from bayescli.measure.cross_validation import parse_folds
 
-    rows, folds = LabelledRows(sources, context, options.label, options.groups), parse_folds(options.cv)
+    rows, folds = LabelledRows(sources, context, options.label, options.groups), options.cv
     tally = Tally(model.rule, focus, options.roc)
     if folds is None:
         return rows.tested(model, tally), None
     return rows.cross_validated(model, folds, tally), options.groups or trained_groups(model)
 
 
-def check_gates(report: ErrorReport, options: ErrorOptions, listener: Listener) -> None:
+def check_gates(report: ErrorReport, options: ErrorOptions, rule: RuleOptions, listener: Listener) -> None:
     model, observed = report.model, report.observed
     stored = model.training and model.training.leave_one_out
     if observed:
         # Unless the user chose the priors, they are only a guess at the mix of classes that these rows show.
-        priors_chosen = options.rule.priors is not None or (model.counts is not None and not model.has_training_priors)
+        priors_chosen = rule.priors is not None or (model.counts is not None and not model.has_training_priors)
         risk = observed.risk if priors_chosen else max(observed.risk, observed.mean_cost)
         source, error = f"observed ({observed.method})", observed.error_rate
     elif stored:

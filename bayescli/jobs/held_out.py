@@ -10,13 +10,14 @@ import numpy as np
 
 from bayescli.arrays import Array, Mask
 from bayescli.errors import DataError
-from bayescli.fit.options import FitOptions
+from bayescli.fit.settings import options_of
 from bayescli.jobs.data.reader import labelled
 from bayescli.jobs.data.training_rows import skipped_in_words, warn_of_repeats, warn_of_unlabelled
 from bayescli.jobs.run.context import Context
-from bayescli.measure.cross_validation import CrossValidation, Folds
+from bayescli.measure.cross_validation import CrossValidation
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
+from bayescli.options.scoring import FoldCount
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +28,12 @@ class HeldOutRows:
     method: str
 
 
-def held_out(model: Model, blocks: Sequence[Dataset], folds: Folds, source: str, context: Context) -> HeldOutRows:
+def held_out(model: Model, blocks: Sequence[Dataset], folds: FoldCount, source: str, context: Context) -> HeldOutRows:
     rows = Dataset.joined(blocks)
     used, unlabelled = labelled(rows)
     warn_of_unlabelled(unlabelled, context.listener)
-    options = FitOptions.of_model(model)
-    if options.steps.incomplete == "skip" and (skipped := used & rows.missing.any(axis=1)).any():
+    options = options_of(model)
+    if options.incomplete == "skip" and (skipped := used & rows.missing.any(axis=1)).any():
         by_class = zip(rows.classes, np.bincount(rows.label[skipped]).tolist(), strict=False)
         holes = zip(rows.schema.columns, rows.missing[used].sum(axis=0).tolist(), strict=True)
         words = skipped_in_words(+Counter(dict(by_class)), +Counter(dict(holes)))

@@ -19,10 +19,10 @@ from bayescli.jobs.data.stream import Task, stream
 from bayescli.jobs.data.training_rows import warn_of_unlabelled
 from bayescli.jobs.held_out import held_out
 from bayescli.jobs.run.context import Context
-from bayescli.measure.cross_validation import Folds
 from bayescli.measure.observed import Observed, Tally, Verdicts
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
+from bayescli.options.scoring import FoldCount
 from bayescli.tables.table import Block
 from bayescli.theory.view import Scatter, View
 
@@ -63,7 +63,7 @@ class LabelledRows:
             raise DataError(f"There is no labelled row in {name_of(self.sources)}.")
         return tally.observed("resubstitution" if _are_training_rows(model, fingerprint) else "test")
 
-    def cross_validated(self, model: Model, folds: Folds, tally: Tally) -> Observed:
+    def cross_validated(self, model: Model, folds: FoldCount, tally: Tally) -> Observed:
         blocks = list(self._each_block(model, "refit", lambda rows, _: rows))
         found = held_out(model, blocks, folds, name_of(self.sources), self.context)
         parts = list(slices(len(found.rows), len(model.classes), cells=1 << 18))

@@ -11,7 +11,7 @@ from bayescli.arrays import any_in_row
 from bayescli.errors import DataError, Listener
 from bayescli.fit.fitter import Fit, Fitter
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import WIDE, FitOptions
+from bayescli.fit.settings import WIDE, moments_form, named_blend
 from bayescli.fit.summary import Summary
 from bayescli.jobs.accumulate import accumulate
 from bayescli.jobs.columns import screening
@@ -26,14 +26,25 @@ from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
 from bayescli.names import listed, positions
+from bayescli.options import ColumnOptions, FitOptions
 from bayescli.results import Trained
 from bayescli.theory.significance import with_statistics
 
 
 def train(
-    sources: Sequence[Source], summariser: Summariser, rule: RuleOptions, context: Context, cluster: str | None = None
+    sources: Sequence[Source],
+    columns: ColumnOptions,
+    fit_options: FitOptions,
+    rule: RuleOptions,
+    context: Context,
+    cluster: str | None = None,
 ) -> Trained:
-    summary, source, listener = accumulate(sources, summariser, context, cluster), name_of(sources), context.listener
+    summariser = Summariser(columns, fit_options)
+    summary, source, listener = (
+        accumulate(sources, columns, fit_options, context, cluster),
+        name_of(sources),
+        context.listener,
+    )
     check_labelled_rows(summary, source)
     if not context.reading.exact_labels:
         slips.check_labels(summary, listener)
@@ -42,7 +53,7 @@ def train(
         slips.check_levels(summary, listener)
 
     roles = summary.roles
-    options = replace(summariser.fit, steps=replace(summariser.fit.steps, log=roles.logged, groups=roles.groups))
+    options = replace(summariser.fit, log=roles.logged, groups=roles.groups)
     data = training_set(summary, options, source, listener)
     shares = Rule(data.counts / data.counts.sum())
     fit = Fitter(options, context.workers.map, listener.progress).fit(data, rule.applied_to(shares, data.rows.classes))
@@ -61,8 +72,8 @@ def train(
 
 
 def _screened(summary: Summary, summariser: Summariser, source: str, listener: Listener) -> Summary:
-    is_auto = summariser.fit.blend is None
-    summary = summary.without(screening.uninformative(summary, is_auto and summariser.fit.steps.incomplete == "use"))
+    is_auto = named_blend(summariser.fit) is None
+    summary = summary.without(screening.uninformative(summary, is_auto and summariser.fit.incomplete == "use"))
     check_some_feature_is_left(summary.roles, source)
     values = summary.rows.values
     if summary.sample.is_whole and not summary.schema.categories and (values == values[0]).all():
@@ -91,5 +102,7 @@ def _with_tests(fit: Fit, options: FitOptions) -> Training:
         design = design if features == design.features else design.keeping(positions(features, design.features))
         design = design.take(~any_in_row(np.isnan(design.x))) if source.data.rows.missing.any() else design
         is_too_wide = len(features) > max(len(design.x), WIDE)
-        moments = Moments.of(design, "diagonal" if is_too_wide else options.form(len(model.classes), len(features)))
+        moments = Moments.of(
+            design, "diagonal" if is_too_wide else moments_form(options, len(model.classes), len(features))
+        )
     return with_statistics(model.training, moments, tested, len(model.features))

@@ -4,36 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, members
-from bayescli.errors import DataError, Notice, Notify, OptionError, SingularError
+from bayescli.errors import DataError, Notice, Notify, SingularError
 from bayescli.fit.blend import Blend
 from bayescli.fit.fitter import IN_A_FOLD, Fitter
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import FitOptions, blend_of
 from bayescli.fit.recipe import among_all_classes
 from bayescli.fit.search.folds import FOLDS_IN_WORDS, Repeats
+from bayescli.fit.settings import blend_of, options_of
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset, Design
 from bayescli.model.model import Model
 from bayescli.model.schema import Schema
 from bayescli.names import counted
+from bayescli.options import FitOptions
+from bayescli.options.scoring import FoldCount
 
-Folds = int | Literal["loo"]
 REFITTED_ROWS = 300  # up to which leaving a row out also changes the target of shrinkage
 FALLBACK_FOLDS = 10
-
-
-def parse_folds(cv: str | int | None) -> Folds | None:
-    if cv is None or str(cv).lower() == "loo":
-        return None if cv is None else "loo"
-    if not str(cv).isdecimal() or int(cv) < 2:
-        raise OptionError(f"Cannot make '{cv}' folds.", "Give `cv` loo, or a whole number from 2 up.")
-    return int(cv)
 
 
 def schema_for_refit(model: Model) -> Schema:
@@ -49,9 +41,9 @@ class CrossValidation:
     mapper: Mapper
     notify: Notify
 
-    def log_likelihoods(self, rows: Dataset, folds: Folds) -> tuple[Array, str]:
+    def log_likelihoods(self, rows: Dataset, folds: FoldCount) -> tuple[Array, str]:
         """(rows, classes), calibrated, for labelled rows that training would use; and the method."""
-        options, sizes = FitOptions.of_model(self.model), np.bincount(rows.label, minlength=len(rows.classes))
+        options, sizes = options_of(self.model), np.bincount(rows.label, minlength=len(rows.classes))
         if not sizes.all():
             name = rows.classes[sizes.argmin()]
             raise DataError(f"The data have no usable row of the class '{name}', so the model cannot be fitted again.")
@@ -136,10 +128,9 @@ class CrossValidation:
         schema = _occurring_schema(rest)
         _at_least_one(np.arange(len(schema.features)))
         rest = rest.aligned(schema).without_empty_classes()
-        steps = replace(options.steps, log=tuple(name for name in options.steps.log if name in schema.numeric))
-        if isinstance(steps.select, int):
-            steps = replace(steps, select=min(steps.select, len(schema.features)))
-        options = replace(options, steps=steps)
+        options = replace(options, log=tuple(name for name in options.log if name in schema.numeric))
+        if isinstance(options.select, int):
+            options = replace(options, select=min(options.select, len(schema.features)))
         fit = Fitter(options, keeps_records=False).fit(TrainingSet.of(rest, options), self.model.rule.among(present))
         return among_all_classes(fit.model.log_likelihoods(rows.take(held)), present, len(rows.classes))
 

@@ -1,12 +1,12 @@
 """What a model remembers of its training. These are also the keys under `training` in the model file."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated
 
 from annotated_types import Ge, Gt, Interval
 
-Kind = Literal["auto", "full", "shared", "diagonal"]
-Count = int | Literal["auto"]
+from bayescli.options.fitting import Kind, Steps
+
 Share = Annotated[float, Interval(ge=0, le=1)]
 Rate = Annotated[float, Interval(ge=0, le=1.000001)]
 Positive = Annotated[float, Gt(0)]
@@ -28,20 +28,6 @@ class HeldOut(Loss):
     by_class: list[Rate | None]  # null for a class with no row to score
     method: str = "loo"
     log_loss: float | None = None
-
-
-@dataclass(frozen=True)
-class Steps:
-    """The options beyond the covariance, as they were asked for. The defaults are the textbook fit."""
-
-    incomplete: Literal["use", "skip"] = "skip"
-    transform: Literal["auto", "none"] = "none"
-    log: tuple[str, ...] = ()
-    components: Count = 1
-    calibrate: bool | Literal["auto"] = False
-    select: Count | None = None
-    sample: Size | None = None
-    groups: str | None = None
 
 
 @dataclass(frozen=True)

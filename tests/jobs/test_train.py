@@ -93,7 +93,6 @@ def test_a_cost_matrix_is_read_like_any_table(cli, matrix):
         (["--cost-matrix", "c.csv"], "no cost"),
         (["--covariance", "shared", "--pooling", "0.5"], "--pooling"),
         (["--shrinkage", "2"], "0 to 1"),
-        (["--sheet", "1"], "workbook"),
         (["--label", "y", "--features", "x,y"], "two uses"),
         (["--covariance", "round"], "round"),
         (["--components", "0"], "--components"),

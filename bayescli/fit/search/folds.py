@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, distinct_rows, members
-from bayescli.fit.options import FitOptions
 from bayescli.fit.sample import SEED
+from bayescli.fit.settings import named_blend
 from bayescli.model.dataset import MISSING, Dataset
+from bayescli.options import FitOptions
 
 PROBES = 120
 NEIGHBOURHOOD = 5  # rows of the same class, either way
@@ -49,7 +50,7 @@ class Repeats:
     @classmethod
     def respected_by(cls, options: FitOptions, rows: Dataset) -> Repeats:
         """A textbook estimate keeps the textbook's folds, unless the user names the groups."""
-        return cls.named(rows) if options.blend else cls.found(rows)
+        return cls.named(rows) if named_blend(options) else cls.found(rows)
 
     @property
     def are_common(self) -> bool:

@@ -13,14 +13,15 @@ from bayescli.arrays import Array, off_diagonal
 from bayescli.errors import SingularError
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form
-from bayescli.fit.options import WIDE, FitOptions
 from bayescli.fit.recipe import Recipe
 from bayescli.fit.search.choice import Contest, Trial, winner
 from bayescli.fit.search.validation import Transformed, Validation
+from bayescli.fit.settings import WIDE, named_blend
 from bayescli.fit.steps.calibration import Calibrator, Truth, calibrate
 from bayescli.fit.steps.clusters import ROWS_A_COMPONENT
 from bayescli.fit.steps.transforms import choose_transforms
 from bayescli.model.rule import Rule
+from bayescli.options import FitOptions
 
 POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.1, 0.0)
 SHRINKAGES = (1.0, 0.7, 0.4, 0.2, 0.1, 0.03, 0.01, 0.001, 1e-6)
@@ -52,7 +53,7 @@ class Search:
 
     def run(self) -> Trial:
         steps, has_enough = self.options.steps, self.sizes.sum() >= LEAST_ROWS
-        recipe = Recipe(self.options.blend or Blend(1.0, 0.001, mle=self.options.mle))
+        recipe = Recipe(named_blend(self.options) or Blend(1.0, 0.001, mle=self.options.mle))
         if steps.select:
             recipe = self._selection(recipe) if steps.select == "auto" else replace(recipe, selected=steps.select)
         recipe = replace(recipe, components=1 if steps.components == "auto" else steps.components)
@@ -82,7 +83,7 @@ class Search:
 
     def _blends(self, recipe: Recipe) -> None:
         self.progress("Trying covariances")
-        if self.options.blend:
+        if named_blend(self.options):
             if recipe.components > 1 or not self.contests:
                 self.contests = [Contest("blend", self._as_it_is(recipe), z=0)]
             return
@@ -132,7 +133,7 @@ class Search:
 
     def _walk(self, recipe: Recipe, start: float, textbook: bool = False, stays: bool = False) -> list[Trial]:
         """From one pooling to its neighbours, for as long as they are better."""
-        if self.options.blend:
+        if named_blend(self.options):
             with suppress(SingularError):
                 return self._as_it_is(recipe)
             return []
@@ -191,7 +192,7 @@ class Search:
 
     def _trials(self, recipes: Sequence[Recipe], log_f: Array) -> list[Trial]:
         calibrator = Calibrator(log_f, self.at_stakes)
-        if self.options.steps.calibrate:
+        if self.options.calibrate:
             calibrator.improve(steps=5, offsets=True)
         else:
             calibrator.sharpness = np.ones_like(calibrator.sharpness)
@@ -201,7 +202,7 @@ class Search:
         return [Trial(*parts) for parts in zip(recipes, brier, calibrated, strict=True)]
 
     def _needs_calibration(self, trial: Trial) -> bool:
-        if self.options.steps.calibrate != "auto":
+        if self.options.calibrate != "auto":
             return False
         return calibrate(self.uncalibrated[trial.recipe].T, self.at_file_shares, None, imagined=False)[1]
 

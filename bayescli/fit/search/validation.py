@@ -11,14 +11,15 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, Mask, R, members, quotient
 from bayescli.fit.moments import Form, Moments
-from bayescli.fit.options import SCORED_ROWS, FitOptions
 from bayescli.fit.recipe import Learner, Recipe, among_all_classes, with_present_classes
 from bayescli.fit.sample import lowest_keys
 from bayescli.fit.search.folds import Repeats
 from bayescli.fit.search.grid import grid_log_likelihoods
+from bayescli.fit.settings import SCORED_ROWS, named_blend
 from bayescli.fit.steps.incomplete import complete
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.transforms import Log, Transforms
+from bayescli.options import FitOptions
 
 ROWS_OF_THE_RAREST = 100  # that should be scored, if it has them
 MOST_SCORES = 500_000  # rows times classes, for each candidate
@@ -39,7 +40,7 @@ class Transformed:
     @cached_property
     def learner(self) -> Learner:
         """From all the rows."""
-        blend = None if self.options.steps.select else self.options.blend
+        blend = None if self.options.select else named_blend(self.options)
         tolerance, steps = (1e-8, 2000) if blend else (0.02, 30)  # a named estimate must be the exact one
         return Learner(complete(self.design, blend, tolerance, steps), self.exact)
 
@@ -52,7 +53,7 @@ class Transformed:
     def fold(self, split: Split) -> Fold:
         if split.number not in self._folds:
             design, present = with_present_classes(self.design.take(~split.held))
-            blend = None if self.options.steps.select else self.options.blend
+            blend = None if self.options.select else named_blend(self.options)
             start = None if not self.data.rows.missing.any() or blend else self.filled[~split.held]
             tolerance, steps = (1e-3, 50) if blend else (0.05, 3)
             rows = complete(design, blend, tolerance, steps, start)

@@ -2,40 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from bayescli.errors import DataError, OptionError
-from bayescli.fit.options import FitOptions
+from bayescli.errors import DataError
 from bayescli.fit.summary import Summary
 from bayescli.jobs.columns.reasons import Reason
 from bayescli.names import NameIndex, Names, listed
-
-
-@dataclass(frozen=True)
-class ColumnOptions:
-    label: str | None = None
-    features: Names = ()
-    ignore: Names = ()
-    categorical: Names = ()  # the one name "none" turns text columns off
-    weights: str | None = None
-    guesses: bool = True  # whether a column may be left out for looking like an identifier, or like the label
-
-    @property
-    def named_categorical(self) -> Names:
-        return () if self.categorical == ("none",) else self.categorical
-
-    def uses_text(self, fit: FitOptions) -> bool:
-        return fit.blend is None and self.categorical != ("none",)
-
-    def names(self, fit: FitOptions) -> Names:
-        """Every column that is named, each for one use."""
-        uses: dict[str, str] = {}
-        claims = {"label": [self.label], "weights": [self.weights], "groups": [fit.steps.groups], "ignore": self.ignore}
-        for use, names in (claims | {"features": [*self.features, *self.named_categorical, *fit.steps.log]}).items():
-            for name in filter(None, names):
-                if uses.setdefault(name, use) != use:
-                    raise OptionError(f"The column '{name}' is named for two uses: {uses[name]} and {use}.")
-        return tuple(uses)
+from bayescli.options import ColumnOptions, FitOptions
 
 
 def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: str) -> Summary:
@@ -43,10 +16,10 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
     roles, held = summary.roles, NameIndex(summary.roles.columns)
     again = "Run accumulate again with the same options."
     stored = {"label": roles.label, "weights": roles.weights, "groups": roles.groups}
-    for (use, name), given in zip(stored.items(), (options.label, options.weights, fit.steps.groups), strict=True):
+    for (use, name), given in zip(stored.items(), (options.label, options.weights, fit.groups), strict=True):
         if given and not NameIndex([name or ""]).matches(given):
             raise DataError(f"{source} was not accumulated with '{given}' as the {use}.", again)
-    absent = [name for name in (*options.features, *fit.steps.log) if not held.matches(name)]
+    absent = [name for name in (*options.features, *fit.log) if not held.matches(name)]
     absent += [name for name in options.named_categorical if not NameIndex([*summary.schema.categories]).matches(name)]
     absent += [name for name in options.ignore if not held.matches(name) + NameIndex([*roles.left_out]).matches(name)]
     if absent:
@@ -55,8 +28,8 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
     def found(names: Names) -> list[str]:
         return list(dict.fromkeys(roles.columns[j] for name in names for j in held.matches(name)))
 
-    if fit.steps.log and set(found(fit.steps.log)) != set(roles.logged):
-        raise DataError(f"{source} was not accumulated with logarithms of {listed(fit.steps.log)}.", again)
+    if fit.log and set(found(fit.log)) != set(roles.logged):
+        raise DataError(f"{source} was not accumulated with logarithms of {listed(fit.log)}.", again)
     named = found((*options.features, *options.named_categorical))
     reasons: dict[str, str] = {
         name: Reason.NOT_NAMED for name in roles.columns if options.features and name not in named

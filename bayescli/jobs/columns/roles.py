@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 from bayescli.errors import DataError, Listener, OptionError
-from bayescli.fit.options import FitOptions
 from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, Roles
 from bayescli.jobs.columns import identifiers
 from bayescli.jobs.columns.label_guess import guess_label
-from bayescli.jobs.columns.options import ColumnOptions
 from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.screening import warn_of_row_numbers
 from bayescli.jobs.columns.survey import Column, survey
 from bayescli.jobs.data.stray_rows import check_row_names
 from bayescli.limits import check_size
 from bayescli.names import Names, listed
+from bayescli.options import ColumnOptions, FitOptions
 from bayescli.tables.table import Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 
 
 def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener: Listener) -> Roles:
-    table.find(options.names(fit))
+    table.find(options.named_columns(fit))
     features, ignored, categorical, logged = (
         list(dict.fromkeys(table.find(names)))
-        for names in (options.features, options.ignore, options.named_categorical, fit.steps.log)
+        for names in (options.features, options.ignore, options.named_categorical, fit.log)
     )
     label, weights, groups = (
-        table.find([name])[0] if name else None for name in (options.label, options.weights, fit.steps.groups)
+        table.find([name])[0] if name else None for name in (options.label, options.weights, fit.groups)
     )
     claimed = {*features, *ignored, *categorical, label, weights, groups}
     free = [j for j in range(len(table.columns)) if j not in claimed]
@@ -103,7 +102,7 @@ def _objection(column: Column, options: ColumnOptions, fit: FitOptions, alone: b
     if column.is_empty:
         return Reason.EMPTY
     # Other constants are judged at the end, but the holes of this one would cost rows for nothing.
-    if fit.steps.incomplete == "skip" and len(column.numbers) < len(column.values) and _is_constant(column):
+    if fit.incomplete == "skip" and len(column.numbers) < len(column.values) and _is_constant(column):
         return Reason.CONSTANT
     if options.guesses and column.is_whole and not alone and identifiers.number_the_rows(column.values):
         return Reason.ROW_NUMBERS

@@ -8,10 +8,9 @@ from functools import partial
 from itertools import chain, groupby
 
 from bayescli.errors import DataError, Place
-from bayescli.fit.options import FitOptions
 from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, NOT_EVERYWHERE, Roles, Summary
 from bayescli.jobs.columns.idle import IdleColumns, idle_columns
-from bayescli.jobs.columns.options import ColumnOptions, narrowed
+from bayescli.jobs.columns.options import narrowed
 from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.roles import choose_roles
 from bayescli.jobs.columns.survey import survey
@@ -22,6 +21,7 @@ from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.run.context import Context
 from bayescli.model.dataset import Dataset
 from bayescli.names import listed
+from bayescli.options import ColumnOptions, FitOptions
 from bayescli.tables.table import Block, Table
 
 
@@ -61,7 +61,7 @@ class Summariser:
 
     def _open(self, source: Source, roles: Roles | None, context: Context) -> Table | Summary:
         opened = table_or_summary(
-            source, (roles.label, *roles.columns) if roles else self.columns.names(self.fit), context
+            source, (roles.label, *roles.columns) if roles else self.columns.named_columns(self.fit), context
         )
         return opened if isinstance(opened, Table) else narrowed(opened, self.columns, self.fit, name_of([source]))
 

@@ -10,13 +10,14 @@ import numpy as np
 from bayescli.arrays import any_in_row, quotient, sums_by
 from bayescli.errors import DataError, Listener
 from bayescli.fit.moments import Moments
-from bayescli.fit.options import FitOptions
 from bayescli.fit.search.folds import Repeats
+from bayescli.fit.settings import named_blend
 from bayescli.fit.summary import Summary, in_moments
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import Dataset
 from bayescli.names import counted, itemised, listed
+from bayescli.options import FitOptions
 
 NOTABLE_MOVE = 0.1  # of a prior, relatively
 FILL_DOWN = "If a label stands only on the first row of its group, fill it down."
@@ -42,8 +43,8 @@ def check_labelled_rows(summary: Summary, source: str) -> None:
 
 def training_set(summary: Summary, options: FitOptions, source: str, listener: Listener) -> TrainingSet:
     everything = _all_rows(summary)
-    data = _complete_rows(summary, everything) if options.steps.incomplete == "skip" else everything
-    if not summary.sample.is_whole and options.blend and not options.steps.select:
+    data = _complete_rows(summary, everything) if options.incomplete == "skip" else everything
+    if not summary.sample.is_whole and named_blend(options) and not options.select:
         _check_form(_moments(summary), options)
     rows = [summary.census.rows[name] for name in summary.classes]
     skipped = +Counter(dict(zip(summary.classes, (rows - data.sizes).tolist(), strict=True)))
@@ -58,13 +59,15 @@ def training_set(summary: Summary, options: FitOptions, source: str, listener: L
         raise DataError(f"Every row of the class '{summary.classes[k]}' is incomplete: {itemised(own_holes)}.", remedy)
     if skipped:
         fact = skipped_in_words(skipped, holes) + _moved_priors(summary, everything, data)
-        was_asked = options.steps.incomplete == "skip"
+        was_asked = options.incomplete == "skip"
         listener.warn(fact, "Use them with `incomplete=use`." if was_asked else "To use them, run accumulate again.")
     warn_of_unlabelled(summary.census.unlabelled, listener)
     if data.is_whole or options.needs_only_moments:
         return data
     _warn_of_uneven_weights(data, listener)
-    return replace(data, moments=None) if options.blend is None and _has_unsampled_outliers(data, summary) else data
+    return (
+        replace(data, moments=None) if named_blend(options) is None and _has_unsampled_outliers(data, summary) else data
+    )
 
 
 def _has_unsampled_outliers(data: TrainingSet, summary: Summary) -> bool:
@@ -98,7 +101,7 @@ def warn_of_unlabelled(rows: int, listener: Listener) -> None:
 
 
 def warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> None:
-    if options.blend and rows.group is None and Repeats.found(rows).are_common:
+    if named_blend(options) and rows.group is None and Repeats.found(rows).are_common:
         fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
         listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")
 
@@ -135,8 +138,8 @@ def _complete_rows(summary: Summary, everything: TrainingSet) -> TrainingSet:
 
 
 def _check_form(moments: Moments, options: FitOptions) -> None:
-    assert options.blend is not None
-    if not moments.serves(options.blend.form):
+    blend = named_blend(options)
+    if blend and not moments.serves(blend.form):
         raise DataError(
             f"The moments were accumulated without the correlations that '{options.covariance}' needs.",
             "Give accumulate the same `covariance`.",

@@ -1,0 +1,83 @@
+"""What the options mean for a fit: its blend, the size of its sample, and the moments that it needs."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, replace
+
+from bayescli.fit.blend import Blend
+from bayescli.fit.moments import Form
+from bayescli.limits import MAX_FULL_FEATURES, check_size
+from bayescli.model.covariance import Diagonal, Factored
+from bayescli.model.model import Model
+from bayescli.options import FitOptions, Steps
+
+WIDE = 500  # features, above which `auto` shares one covariance
+SAMPLE_ROWS, SAMPLE_CELLS, LEAST_SAMPLE_ROWS = 20_000, 2_000_000, 1000
+SCORED_ROWS = 2000
+
+
+def named_blend(options: FitOptions) -> Blend | None:
+    """Return the blend that the options ask for, or None if the search is to choose one."""
+    if options.is_auto:
+        return None
+    pooling = 1.0 if options.covariance == "shared" else options.pooling or 0.0
+    return Blend(pooling, options.shrinkage or 0.0, options.covariance == "diagonal", options.mle)
+
+
+def sample_size(options: FitOptions, columns: int) -> int:
+    if options.sample:
+        return options.sample
+    if options.needs_only_moments and options.incomplete == "skip":
+        return SCORED_ROWS
+    return min(SAMPLE_ROWS, max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // max(columns, 1)))
+
+
+def moments_form(options: FitOptions, classes: int, features: int) -> Form:
+    """Return what to keep of the correlations while reading, and refuse a size past the limits."""
+    blend = named_blend(options)
+    if blend is None or options.select:
+        check_size(classes, features)
+        if features <= WIDE and classes * features**2 <= 1 << 25:
+            return "full"
+        return "pooled" if features <= MAX_FULL_FEATURES else "diagonal"
+    if blend.diagonal:
+        check_size(classes, features)
+        return "diagonal"
+    if blend.pooling == 1:
+        check_size(classes, features, matrices=1)
+        return "full" if classes * features**2 <= 1 << 22 else "pooled"
+    check_size(classes, features, matrices=max(classes, 1))
+    return "full"
+
+
+def blend_of(model: Model) -> Blend:
+    """Return the blend that a model was fitted with or, for a hand-written one, the textbook estimate of its form."""
+    gaussians = model.densities.components
+    covariance = gaussians[0].covariance
+    if training := model.training:
+        factored = isinstance(covariance, Factored)
+        return Blend(training.pooling, training.shrinkage, training.diagonal, training.mle, factored)
+    return Blend(float(gaussians.shared), diagonal=isinstance(covariance, Diagonal))
+
+
+def options_of(model: Model) -> FitOptions:
+    """Return the options that fit a model again."""
+    training = model.training
+    steps = _steps_that_show(model) if training is None else training.steps or Steps()
+    blend = blend_of(model)
+    options = FitOptions(**asdict(steps), mle=blend.mle)
+    if training and training.covariance == "auto":
+        return options
+    return replace(
+        options, covariance="diagonal" if blend.diagonal else "full", pooling=blend.pooling, shrinkage=blend.shrinkage
+    )
+
+
+def _steps_that_show(model: Model) -> Steps:
+    return Steps(
+        incomplete="use" if model.schema.flagged else "skip",
+        transform="auto" if len(model.transforms) > len(model.logged) else "none",
+        log=model.logged,
+        components=int(model.densities.sizes.max()),
+        calibrate=model.calibration is not None,
+    )
