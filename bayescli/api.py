@@ -24,8 +24,8 @@ from bayescli.frames import (
 )
 from bayescli.jobs import boundary, classify, error_rate, inspect
 from bayescli.jobs import train as training
-from bayescli.jobs.columns.reasons import Reason
 from bayescli.model import model as core
+from bayescli.model.roles import Reason
 from bayescli.names import Names, listed
 from bayescli.options import BoundaryOptions, ClassifyOptions, ColumnOptions, ErrorOptions, FitOptions, ReadOptions
 from bayescli.options.fitting import Kind

@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from bayescli.arrays import Array, Carried
-    from bayescli.fit.summary import Roles
     from bayescli.measure.observed import Focus, Observed
     from bayescli.model.model import Model
     from bayescli.model.prediction import Predictions
+    from bayescli.model.roles import Roles
     from bayescli.names import Names
     from bayescli.theory.boundary import Boundary, Equation
     from bayescli.theory.canonical import Canonical

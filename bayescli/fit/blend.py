@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class Blend:
         if self.diagonal or self.shrinkage == 1:
             return "diagonal"
         return "residuals" if self.factored else "pooled" if self.pooling == 1 else "full"
+
+    def as_factors(self) -> Blend:
+        """A shrunk, shared covariance of few rows is the same as its factors, which need no large matrix."""
+        return replace(self, factored=True) if self.form == "pooled" and self.shrinkage else self
 
     def row_unit(self, moments: Moments) -> float:
         """The weight that counts as one row: 1, unless the weights are too small to be frequencies."""

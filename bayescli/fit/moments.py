@@ -130,6 +130,10 @@ class Moments:
             )
         return moments
 
+    def keeping(self, features: Indices) -> Moments:
+        kept = self.aligned(self.classes, tuple(self.features[j] for j in features))
+        return kept if self.target is None else replace(kept, target=self.target[features])
+
     def among(self, places: Indices, classes: Names) -> Moments:
         """The pooled scatter stays, so only empty classes may go."""
         rows, weight, mean, scatter = (

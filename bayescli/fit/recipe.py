@@ -1,135 +1,158 @@
-"""The one way from rows to densities, which the final fit and every fold take."""
+"""The one way from a training set to a model, once every choice is made. The final fit and every fold take it.
+
+The search tries many recipes on the same folds, so each stage is remembered with its training set.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, quotient
+from bayescli.fit import tuning
 from bayescli.fit.blend import Blend, shrinkage_target
 from bayescli.fit.moments import Form, Moments
-from bayescli.fit.settings import WIDE
-from bayescli.fit.steps.clusters import cluster_space, clusters
-from bayescli.fit.steps.incomplete import Completed
+from bayescli.fit.settings import named_blend
+from bayescli.fit.steps.clusters import Clusters
+from bayescli.fit.steps.incomplete import Imputed, impute
 from bayescli.fit.steps.selection import forward_selection
 from bayescli.fit.steps.tree import Tree
-from bayescli.model.dataset import Design
+from bayescli.fit.training_set import ChosenTransforms, TrainingSet
+from bayescli.memo import remembered
 from bayescli.model.densities import Densities
-from bayescli.model.rule import IMPOSSIBLE
+from bayescli.model.model import Model
+from bayescli.model.rule import Rule
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Every choice, made."""
+    """Every choice that a fit makes."""
 
     blend: Blend
-    transformed: bool = False
-    selected: int | None = None  # features
+    transforms: ChosenTransforms = frozenset()
+    selected: int | None = None  # the number of features
     components: int = 1  # at most, for each class
     by_tree: bool = False  # whether the components are leaves of a tree, and not clusters
 
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    moments: Moments  # with a "class" for each
-    owners: Indices
+    moments: Moments  # with a "class" for each component
+    owners: Indices  # each component's class
 
     @property
     def weights(self) -> Array:
+        """Each component's share of its class."""
         return self.moments.weight / np.bincount(self.owners, self.moments.weight)[self.owners]
 
 
-@dataclass(frozen=True, eq=False)
-class Learner:
-    """Transformed and completed rows, and what has been worked out from them so far."""
-
-    rows: Completed
-    exact: Moments | None = None  # of the whole input, if these rows are a sample of it
-    _densities: dict[Recipe, Densities] = field(default_factory=dict)  # only the latest
-    _selections: dict[int, dict[int, float | None]] = field(default_factory=dict)
-    _components: dict[tuple[int | None, int, bool, Form], Components] = field(default_factory=dict)
-
-    def densities(self, recipe: Recipe) -> Densities:
-        """Over the selected features."""
-        if recipe not in self._densities:
-            found = self.components(recipe)
-            self._densities.clear()
-            self._densities[recipe] = Densities(recipe.blend.gaussians(found.moments), found.owners, found.weights)
-        return self._densities[recipe]
-
-    def selection(self, count: int) -> dict[int, float | None]:
-        if count not in self._selections:
-            form: Form = "pooled" if len(self.rows.design.features) <= WIDE else "residuals"
-            self._selections[count] = forward_selection(self.components(Recipe(Blend()), form).moments, count)
-        return self._selections[count]
-
-    def features(self, recipe: Recipe) -> Indices | slice:
-        return np.array(sorted(self.selection(recipe.selected)), int) if recipe.selected else slice(None)
-
-    def components(self, recipe: Recipe, form: Form | None = None) -> Components:
-        form = form or recipe.blend.form
-        if form == "pooled" and (
-            full := self._components.get((recipe.selected, recipe.components, recipe.by_tree, "full"))
-        ):
-            return full
-        key = recipe.selected, recipe.components, recipe.by_tree, form
-        if key not in self._components:
-            learner = self._keeping(np.asarray(self.features(recipe))) if recipe.selected else self
-            self._components[key] = learner._divided(recipe, form)
-        return self._components[key]
-
-    def _keeping(self, features: Indices) -> Learner:
-        rows = self.rows.keeping(features)
-        return Learner(rows, self.exact and self.exact.aligned(self.exact.classes, rows.design.features))
-
-    def _divided(self, recipe: Recipe, form: Form) -> Components:
-        design, count = self.rows.design, recipe.components
-        if count == 1:
-            return Components(self._class_moments(form), np.arange(len(design.classes)))
-        component, owners = (
-            self._tree.components(count) if recipe.by_tree else clusters(self._cluster_space, design.label, count)
-        )
-        moments = self.rows.moments(form, tuple(design.classes[k] for k in owners), component)
-        return Components(replace(moments, target=self._target), owners)
-
-    @cached_property
-    def _target(self) -> Array:
-        """That of the classes. Within components, an indicator may hardly vary at all."""
-        return shrinkage_target(self.rows.moments("diagonal"), Blend(mle=True))
-
-    def _class_moments(self, form: Form) -> Moments:
-        if self.exact and self.exact.serves(form):
-            return self.exact
-        own = self.rows.moments(form)
-        if self.exact is None or own.residuals is None:
-            return own
-        # Too wide for a whole matrix: the means and variances are the input's, and the correlations the sample's.
-        return replace(self.exact, residuals=own.residuals * np.sqrt(quotient(self.exact.pooled, own.pooled)))
-
-    @cached_property
-    def _tree(self) -> Tree:
-        return Tree(self.rows.design)
-
-    @cached_property
-    def _cluster_space(self) -> Array:
-        return cluster_space(self.rows.design)
+def fit(recipe: Recipe, data: TrainingSet) -> Model:
+    """Return the model of the classes that have rows. It is not calibrated, and its priors are the classes' shares."""
+    return _model(data.under(recipe.transforms), recipe)
 
 
-def with_present_classes(design: Design) -> tuple[Design, Indices]:
-    """Without the classes that have no row, and where the others stood."""
-    present = np.flatnonzero(np.bincount(design.label))
-    if len(present) == len(design.classes):
-        return design, present
-    classes = tuple(design.classes[k] for k in present)
-    return replace(design, classes=classes, label=np.searchsorted(present, design.label)), present
+@remembered
+def selection(data: TrainingSet, count: int) -> dict[int, float | None]:
+    """Return the selected features in their order of entry, each with its F to enter."""
+    form: Form = "pooled" if len(data.rows.schema.features) <= tuning.WIDE_FEATURES else "residuals"
+    return forward_selection(components(data, Recipe(Blend()), form).moments, count)
 
 
-def among_all_classes(log_f: Array, present: Indices, classes: int) -> Array:
-    """(rows, classes), with no chance for a class that the fit did not have."""
-    if len(present) == classes:
-        return log_f
-    widened = np.full((len(log_f), classes), IMPOSSIBLE, order="F")
-    widened[:, present] = log_f
-    return widened
+def selected_features(data: TrainingSet, count: int | None) -> Indices:
+    return np.array(sorted(selection(data, count))) if count else np.arange(len(data.rows.schema.features))
+
+
+def components(data: TrainingSet, recipe: Recipe, form: Form) -> Components:
+    """Return the components over the selected features. The rows must be under the recipe's transforms."""
+    known = _components_so_far(data, recipe.selected, recipe.components, recipe.by_tree)
+    if form == "pooled" and "full" in known:
+        return known["full"]
+    if form not in known:
+        known[form] = _divided(data, recipe, form)
+    return known[form]
+
+
+@remembered
+def filled_without_labels(data: TrainingSet) -> Array:
+    """Return the rows with each missing cell filled without regard to the class, which a held-out row must hide."""
+    unlabelled = replace(data.design, classes=("",), label=np.zeros(len(data.design.x), int))
+    return impute(unlabelled, None, *tuning.FILLING_EM).design.x
+
+
+@remembered
+def _model(data: TrainingSet, recipe: Recipe) -> Model:
+    found = components(data, recipe, recipe.blend.form)
+    moments = found.moments
+    features = selected_features(data, recipe.selected)
+    varying = np.flatnonzero(~moments.constant)
+    if data.held_out and 0 < len(varying) < len(features):
+        # A rare level or value may lie wholly in the held-out rows, and must not make their fold singular.
+        moments = moments.keeping(varying)
+        features = features[varying]
+    schema = data.rows.schema
+    if recipe.selected or len(features) < len(schema.features):
+        schema = schema.keeping(features)
+    densities = Densities(recipe.blend.gaussians(moments), found.owners, found.weights)
+    classes = tuple(data.rows.classes[k] for k in data.present)
+    counts = np.bincount(found.owners, moments.weight)
+    transforms = data.transforms
+    in_order = {column: transforms[column] for column in schema.numeric if column in transforms}
+    return Model(classes, schema, densities, Rule(counts / counts.sum()), in_order)
+
+
+def _imputed(data: TrainingSet, selected: int | None) -> Imputed:
+    """Missing cells are filled from all the features, whichever are selected."""
+    imputed = _all_features_imputed(data)
+    return imputed.keeping(selected_features(data, selected)) if selected else imputed
+
+
+@remembered
+def _all_features_imputed(data: TrainingSet) -> Imputed:
+    if not data.rows.missing.any():
+        return Imputed(data.design)
+    blend = None if data.options.select else named_blend(data.options)
+    if data.held_out is None:
+        return impute(data.design, blend, *(tuning.EXACT_EM if blend else tuning.ROUGH_EM))
+    if blend:
+        return impute(data.design, blend, *tuning.EXACT_FOLD_EM)
+    return impute(data.design, None, *tuning.ROUGH_FOLD_EM, filled_without_labels(data.held_out[0])[data.kept])
+
+
+@remembered
+def _components_so_far(data: TrainingSet, selected: int | None, count: int, by_tree: bool) -> dict[Form, Components]:
+    return {}
+
+
+def _divided(data: TrainingSet, recipe: Recipe, form: Form) -> Components:
+    if recipe.components == 1:
+        return Components(_class_moments(data, recipe.selected, form), np.arange(len(data.present)))
+    rows = _imputed(data, recipe.selected)
+    component, owners = _divider(data, recipe.selected, recipe.by_tree).components(recipe.components)
+    moments = rows.divided(tuple(rows.design.classes[k] for k in owners), component).moments(form)
+    return Components(replace(moments, target=_target_of_classes(data, recipe.selected)), owners)
+
+
+def _class_moments(data: TrainingSet, selected: int | None, form: Form) -> Moments:
+    exact = data.exact_moments
+    if exact and selected:
+        exact = exact.keeping(selected_features(data, selected))
+    if exact and exact.serves(form):
+        return exact
+    own = _imputed(data, selected).moments(form)
+    if exact is None or own.residuals is None:
+        return own
+    # Too wide for a whole matrix: the means and variances are the input's, and the correlations the sample's.
+    return replace(exact, residuals=own.residuals * np.sqrt(quotient(exact.pooled, own.pooled)))
+
+
+@remembered
+def _divider(data: TrainingSet, selected: int | None, by_tree: bool) -> Tree | Clusters:
+    design = _imputed(data, selected).design
+    return Tree(design) if by_tree else Clusters(design)
+
+
+@remembered
+def _target_of_classes(data: TrainingSet, selected: int | None) -> Array:
+    """Components shrink towards the classes' variances, since within components an indicator may hardly vary."""
+    return shrinkage_target(_imputed(data, selected).moments("diagonal"), Blend(mle=True))

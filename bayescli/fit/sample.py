@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, members
+from bayescli.fit import tuning
 from bayescli.model.dataset import Dataset
-
-SEED = 1936
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,10 @@ class Sample:
         ((rows, _),) = self.parts
         rows = replace(rows, number=first + np.arange(len(rows)))
         return Sample(self.size, self.population, ((rows, keys_of(rows.number)),))
+
+    def changed(self, change: Callable[[Dataset], Dataset]) -> Sample:
+        """Return the same sample with another form of its rows."""
+        return replace(self, parts=tuple((change(rows), keys) for rows, keys in self.parts))
 
     def __add__(self, other: Sample) -> Sample:
         parts = list(self.parts)
@@ -72,7 +76,7 @@ class Sample:
 
         The keys are distributed as the lowest of as many uniform numbers as the class has rows (Rényi).
         """
-        rows, random = self.rows, np.random.default_rng([SEED, position])
+        rows, random = self.rows, np.random.default_rng([tuning.SEED, position])
         keys = np.empty(len(rows))
         for name, own in sorted(zip(rows.classes, members(rows.label, len(rows.classes)), strict=True)):
             gaps = random.exponential(size=len(own)) / (self.population[name] - np.arange(len(own)))

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from dataclasses import asdict, replace
 
+from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form
 from bayescli.limits import MAX_FULL_FEATURES, check_size
 from bayescli.model.covariance import Diagonal, Factored
 from bayescli.model.model import Model
 from bayescli.options import FitOptions, Steps
-
-WIDE = 500  # features, above which `auto` shares one covariance
-SAMPLE_ROWS, SAMPLE_CELLS, LEAST_SAMPLE_ROWS = 20_000, 2_000_000, 1000
-SCORED_ROWS = 2000
 
 
 def named_blend(options: FitOptions) -> Blend | None:
@@ -28,8 +25,8 @@ def sample_size(options: FitOptions, columns: int) -> int:
     if options.sample:
         return options.sample
     if options.needs_only_moments and options.incomplete == "skip":
-        return SCORED_ROWS
-    return min(SAMPLE_ROWS, max(LEAST_SAMPLE_ROWS, SAMPLE_CELLS // max(columns, 1)))
+        return tuning.SCORED_ROWS
+    return min(tuning.SAMPLE_ROWS, max(tuning.LEAST_SAMPLE_ROWS, tuning.SAMPLE_CELLS // max(columns, 1)))
 
 
 def moments_form(options: FitOptions, classes: int, features: int) -> Form:
@@ -37,7 +34,7 @@ def moments_form(options: FitOptions, classes: int, features: int) -> Form:
     blend = named_blend(options)
     if blend is None or options.select:
         check_size(classes, features)
-        if features <= WIDE and classes * features**2 <= 1 << 25:
+        if features <= tuning.WIDE_FEATURES and classes * features**2 <= tuning.CLASS_MATRIX_CELLS:
             return "full"
         return "pooled" if features <= MAX_FULL_FEATURES else "diagonal"
     if blend.diagonal:
@@ -45,7 +42,7 @@ def moments_form(options: FitOptions, classes: int, features: int) -> Form:
         return "diagonal"
     if blend.pooling == 1:
         check_size(classes, features, matrices=1)
-        return "full" if classes * features**2 <= 1 << 22 else "pooled"
+        return "full" if classes * features**2 <= tuning.BOX_TEST_CELLS else "pooled"
     check_size(classes, features, matrices=max(classes, 1))
     return "full"
 

@@ -5,54 +5,27 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from bayescli.arrays import Mask, any_in_row, slices
 from bayescli.errors import Place
+from bayescli.fit import tuning
 from bayescli.fit.moments import Moments
 from bayescli.fit.sample import Sample
 from bayescli.fit.settings import moments_form, sample_size
+from bayescli.memo import remembered
 from bayescli.model.dataset import Dataset
+from bayescli.model.roles import Reason, Roles
 from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log
 from bayescli.names import Key, Names, in_class_order
 from bayescli.options import FitOptions
 
-MOST_TEXT_LEVELS = 50
-Ranges = Mapping[str, tuple[float, float]]
-MANY_LEVELS = "text with too many different values"
-NOT_EVERYWHERE = "not in every input"
-
-
-@dataclass(frozen=True)
-class Roles:
-    """What each column is for."""
-
-    label: str
-    numeric: Names
-    categorical: Names = ()  # as the user named them
-    text: Names = ()  # categorical too, if they turn out to have few enough levels
-    weights: str | None = None
-    groups: str | None = None
-    logged: Names = ()
-    label_guessed: bool = False
-    features_named: bool = False
-    headerless_columns: int | None = None
-    left_out: Mapping[str, str] = field(default_factory=dict)  # and why
-
-    @property
-    def columns(self) -> Names:
-        """Those that features are made of."""
-        return (*self.numeric, *self.categorical, *self.text)
-
-    def without(self, reasons: Mapping[str, str]) -> Roles:
-        kept = (self.numeric, self.categorical, self.text, self.logged)
-        numeric, categorical, text, logged = (tuple(n for n in names if n not in reasons) for names in kept)
-        left_out = {**self.left_out, **reasons}
-        return replace(self, numeric=numeric, categorical=categorical, text=text, logged=logged, left_out=left_out)
+Ranges = Mapping[str, tuple[float, float]]  # the least and the greatest value of each numeric column
+INDICATOR_CELLS = 1 << 21  # indicators can be many times the size of their block, so only 16 MB are made at a time
 
 
 @dataclass(frozen=True)
@@ -61,9 +34,17 @@ class Census:
 
     weight: Counter[str] = field(default_factory=Counter)  # by class
     rows: Counter[str] = field(default_factory=Counter)  # by class
-    holes: Counter[str] = field(default_factory=Counter)  # by column
-    levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by column and level
+    missing: Counter[str] = field(default_factory=Counter)  # cells, by column
+    levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows, by column and level
     unlabelled: int = 0  # rows that lack a label or a weight
+
+    @classmethod
+    def of(cls, rows: Dataset, unlabelled: int) -> Census:
+        levels = Counter[tuple[str, str]]()
+        for (column, names), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
+            levels.update(tallied([(column, name) for name in names], np.bincount(codes + 1)[1:]))
+        weight = tallied(rows.classes, np.bincount(rows.label, rows.weight))
+        return cls(weight, tallied(rows.classes, np.bincount(rows.label)), missing_cells(rows), levels, unlabelled)
 
     def __add__(self, other: Census) -> Census:
         return Census(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -76,73 +57,85 @@ class Summary:
     census: Census
     first_seen: Mapping[str, Place]  # of each class
     stored_moments: Moments | None  # may be None while the sample has every row
-    ranges: Ranges = field(default_factory=dict)  # of the numeric columns, wherever there are moments
+    ranges: Ranges = field(default_factory=dict)  # known wherever there are moments
 
     @classmethod
     def of(cls, rows: Dataset, roles: Roles, options: FitOptions, unlabelled: int, is_all: bool) -> Summary:
-        """Of a block of labelled rows, which may be all that there are."""
-        schema, has_holes = rows.schema, rows.missing.any()
-        complete = in_moments(rows, roles) if has_holes else np.ones(len(rows), bool)
-        levels = Counter[tuple[str, str]]()
-        for (column, names), codes in zip(schema.categories.items(), rows.codes.T, strict=True):
-            levels.update(_counted([(column, name) for name in names], np.bincount(codes + 1)[1:]))
-        census = Census(
-            _counted(rows.classes, np.bincount(rows.label, rows.weight)),
-            _counted(rows.classes, np.bincount(rows.label)),
-            _counted(schema.columns, np.count_nonzero(rows.missing, axis=0) if has_holes else ()),
-            levels,
-            unlabelled,
-        )
-        sample = Sample.of(rows, sample_size(options, len(schema.columns)))
+        """Summarise a block of labelled rows, which may be all that there are."""
+        schema = rows.schema
         moments_form(options, len(rows.classes), len(schema.features))  # refuses a size past the limits
-        can_wait = sample.is_whole and (is_all or len(rows) < len(schema.numeric))
-        moments = None if can_wait else _moments(rows.take(complete), roles, options)
-        return cls(roles, sample, census, {}, moments, {} if can_wait else _ranges(rows))
+        sample = Sample.of(rows, sample_size(options, len(schema.columns)))
+        summary = cls(roles, sample, Census.of(rows, unlabelled), {}, None)
+        # The moments can wait if no rows will follow, or if they would be larger than the rows themselves.
+        if sample.is_whole and (is_all or len(rows) < len(schema.numeric)):
+            return summary
+        return replace(summary, stored_moments=_moments(rows, roles, options), ranges=_ranges(rows))
+
+    @property
+    @remembered
+    def classes(self) -> Names:
+        return in_class_order(self.sample.population)
+
+    @property
+    @remembered
+    def schema(self) -> Schema:
+        levels: dict[str, list[str]] = {column: [] for column in self.roles.coded}
+        for column, level in self.census.levels:
+            levels[column].append(level)
+        return Schema(self.roles.numeric, {column: in_class_order(names) for column, names in levels.items()})
+
+    @property
+    @remembered
+    def rows(self) -> Dataset:
+        """The sample, with its classes and levels in their order."""
+        return self.sample.rows.aligned(self.schema).with_classes(self.classes)
+
+    @property
+    def lacks_text_cells(self) -> bool:
+        """Whether the moments count some rows that are incomplete, because only a text cell is missing in them."""
+        return any(self.census.missing[name] for name in self.roles.text)
 
     def moments(self, options: FitOptions) -> Moments:
-        """With an indicator for every level, and with logarithms in place of the logged columns."""
-        if self.stored_moments:
-            return self.stored_moments
-        rows = self.sample.rows
-        return _moments(rows.take(in_moments(rows, self.roles)), self.roles, options)
+        """Return the moments with an indicator for every level, and with logarithms in place of logged columns."""
+        return self.stored_moments or _moments(self.sample.rows, self.roles, options)
+
+    def aligned_moments(self) -> Moments:
+        """Return the stored moments in the classes and features of `rows`."""
+        assert self.stored_moments is not None
+        return self.stored_moments.aligned(self.classes, self.schema.features)
 
     def merged(self, other: Summary, options: FitOptions) -> Summary:
-        """With the rows of another, which come after these. A text column stays only if both have it."""
-        census, sample = self.census + other.census, self.sample + other.sample
-        levels = Counter(column for column, _ in census.levels)
-        reasons = {name: MANY_LEVELS for name in self.roles.text if levels[name] > MOST_TEXT_LEVELS}
-        for having, lacking in ((self.roles, other.roles), (other.roles, self.roles)):
-            reasons |= {n: lacking.left_out.get(n, NOT_EVERYWHERE) for n in having.text if n not in lacking.text}
-        moments, ranges = None, dict[str, tuple[float, float]]()
+        """Add the rows of another summary, which come after these."""
+        census = self.census + other.census
+        sample = self.sample + other.sample
+        dropped = _text_to_drop(self.roles, other.roles, census)
+        merged = Summary(self.roles, sample, census, {**other.first_seen, **self.first_seen}, None)
         if self.stored_moments or other.stored_moments or not sample.is_whole:
-            mine, theirs = (_without(summary.moments(options), reasons) for summary in (self, other))
-            form = moments_form(options, len({*mine.classes, *theirs.classes}), len({*mine.features, *theirs.features}))
-            moments = mine.reduced(form) + theirs
-            for part in (self, other):
-                for name, (low, high) in (part.ranges or _ranges(part.sample.rows)).items():
-                    lowest, highest = ranges.get(name, (low, high))
-                    ranges[name] = min(low, lowest), max(high, highest)
-        first_seen = {**other.first_seen, **self.first_seen}
-        merged = Summary(self.roles, sample, census, first_seen, moments, ranges)
-        return merged.without(reasons)
+            mine = _without(self.moments(options), dropped)
+            theirs = _without(other.moments(options), dropped)
+            classes = len({*mine.classes, *theirs.classes})
+            features = len({*mine.features, *theirs.features})
+            moments = mine.reduced(moments_form(options, classes, features)) + theirs
+            ranges = _joined(*(part.ranges or _ranges(part.sample.rows) for part in (self, other)))
+            merged = replace(merged, stored_moments=moments, ranges=ranges)
+        return merged.without(dropped)
 
     def without(self, reasons: Mapping[str, str]) -> Summary:
-        """Without some columns. Rows that were incomplete in them stay out of the moments."""
+        """Leave some columns out. Rows that were incomplete in them stay out of the moments."""
         if not reasons:
             return self
         roles = self.roles.without(reasons)
-        parts = tuple((rows.aligned(rows.schema.only(roles.columns)), keys) for rows, keys in self.sample.parts)
         levels = Counter({key: count for key, count in self.census.levels.items() if key[0] not in reasons})
         return replace(
             self,
             roles=roles,
-            sample=replace(self.sample, parts=parts),
+            sample=self.sample.changed(lambda rows: rows.aligned(rows.schema.only(roles.columns))),
             census=replace(self.census, levels=levels),
             stored_moments=self.stored_moments and _without(self.stored_moments, reasons),
         )
 
-    def relabelled(self, names: Mapping[str, str]) -> Summary:
-        """With some classes under other names, which are new to it."""
+    def with_class_names(self, names: Mapping[str, str]) -> Summary:
+        """Rename some classes. The new names must not be in use."""
 
         def renamed(by_class: Mapping[str, Any]) -> dict[str, Any]:
             return {names.get(name, name): value for name, value in by_class.items()}
@@ -150,19 +143,19 @@ class Summary:
         def spelt(classes: Names) -> Names:
             return tuple(names.get(name, name) for name in classes)
 
-        sample, census, moments = self.sample, self.census, self.stored_moments
-        parts = tuple((replace(rows, classes=spelt(rows.classes)), keys) for rows, keys in sample.parts)
-        return Summary(
-            self.roles,
-            Sample(sample.size, Counter(renamed(sample.population)), parts, renamed(sample.ceilings)),
-            replace(census, weight=Counter(renamed(census.weight)), rows=Counter(renamed(census.rows))),
-            renamed(self.first_seen),
-            moments and replace(moments, classes=spelt(moments.classes)),
-            self.ranges,
+        sample = self.sample.changed(lambda rows: replace(rows, classes=spelt(rows.classes)))
+        census = self.census
+        moments = self.stored_moments
+        return replace(
+            self,
+            sample=replace(sample, population=Counter(renamed(sample.population)), ceilings=renamed(sample.ceilings)),
+            census=replace(census, weight=Counter(renamed(census.weight)), rows=Counter(renamed(census.rows))),
+            first_seen=renamed(self.first_seen),
+            stored_moments=moments and replace(moments, classes=spelt(moments.classes)),
         )
 
-    def with_levels(self, column: str, names: Mapping[str, str]) -> Summary:
-        """With some levels of a column under other names, which are new to it."""
+    def with_level_names(self, column: str, names: Mapping[str, str]) -> Summary:
+        """Rename some levels of a column. The new names must not be in use."""
 
         def spelt(of_column: str, level: Any) -> Any:
             return names.get(level, level) if of_column == column else level
@@ -176,33 +169,42 @@ class Summary:
         if moments:
             features = tuple(f._replace(level=spelt(f.column, f.level)) for f in moments.features)
             moments = replace(moments, features=features)
-        sample = replace(self.sample, parts=tuple((respelt(rows), keys) for rows, keys in self.sample.parts))
-        return replace(self, sample=sample, census=replace(self.census, levels=levels), stored_moments=moments)
-
-    @cached_property
-    def classes(self) -> Names:
-        return in_class_order(self.sample.population)
-
-    @cached_property
-    def schema(self) -> Schema:
-        levels: dict[str, list[str]] = {column: [] for column in (*self.roles.categorical, *self.roles.text)}
-        for column, level in self.census.levels:
-            levels[column].append(level)
-        return Schema(self.roles.numeric, {column: in_class_order(names) for column, names in levels.items()})
-
-    @cached_property
-    def rows(self) -> Dataset:
-        """The sample, with its classes and levels in their order."""
-        return self.sample.rows.aligned(self.schema).with_classes(self.classes)
+        census = replace(self.census, levels=levels)
+        return replace(self, sample=self.sample.changed(respelt), census=census, stored_moments=moments)
 
 
 def in_moments(rows: Dataset, roles: Roles) -> Mask:
-    """The complete rows. A text column that the user did not name may yet be dropped, so its holes do not count."""
+    """Return which rows are complete. A text column that the user did not name may yet go, so it does not count."""
+    if not rows.missing.any():
+        return np.ones(len(rows), bool)
     required = np.array([name not in roles.text for name in rows.schema.categories], bool)
     return ~(any_in_row(np.isnan(rows.values)) | any_in_row(rows.codes[:, required] < 0))
 
 
+def missing_cells(rows: Dataset) -> Counter[str]:
+    """Count the missing cells of each column that has some."""
+    return tallied(rows.schema.columns, np.count_nonzero(rows.missing, axis=0)) if rows.missing.any() else Counter()
+
+
+def tallied(names: Iterable[Key], counts: Iterable[float]) -> Counter[Key]:
+    """Pair names with their counts, leaving out those of 0."""
+    pairs = zip(names, np.asarray(counts).tolist(), strict=False)
+    return Counter({name: count for name, count in pairs if count})
+
+
+def _text_to_drop(first: Roles, second: Roles, census: Census) -> dict[str, str]:
+    """A text column stays only if both parts have it, and if it has few levels in both together."""
+    levels = Counter(column for column, _ in census.levels)
+    reasons = {name: Reason.MANY_LEVELS for name in first.text if levels[name] > tuning.MOST_TEXT_LEVELS}
+    for having, lacking in ((first, second), (second, first)):
+        for name in having.text:
+            if name not in lacking.text:
+                reasons[name] = lacking.left_out.get(name, Reason.NOT_EVERYWHERE)
+    return reasons
+
+
 def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
+    rows = rows.take(in_moments(rows, roles))
     schema = rows.schema.with_base_levels()
     form = moments_form(options, len(rows.classes), len(schema.features))
 
@@ -212,23 +214,26 @@ def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
             np.nan_to_num(design.x, copy=False)
         return Moments.of(design, form)
 
-    # Indicators can be many times the size of their block, so they are made for a run of rows at a time.
-    runs = list(slices(len(rows), len(schema.features), cells=1 << 21)) if schema.categories else []
+    runs = list(slices(len(rows), len(schema.features), INDICATOR_CELLS)) if schema.categories else []
     return reduce(Moments.__add__, map(of_run, runs or [slice(None)]))
 
 
 def _ranges(rows: Dataset) -> Ranges:
-    lowest, highest = np.fmin.reduce(rows.values, initial=np.inf), np.fmax.reduce(rows.values, initial=-np.inf)
-    ranges = zip(rows.schema.numeric, lowest.tolist(), highest.tolist(), strict=True)
+    lowest = np.fmin.reduce(rows.values, initial=np.inf).tolist()
+    highest = np.fmax.reduce(rows.values, initial=-np.inf).tolist()
+    ranges = zip(rows.schema.numeric, lowest, highest, strict=True)
     return {name: (low, high) for name, low, high in ranges if low <= high}
+
+
+def _joined(first: Ranges, second: Ranges) -> Ranges:
+    ranges = dict(first)
+    for name, (low, high) in second.items():
+        lowest, highest = first.get(name, (low, high))
+        ranges[name] = min(low, lowest), max(high, highest)
+    return ranges
 
 
 def _without(moments: Moments, columns: Mapping[str, str]) -> Moments:
     if not columns:
         return moments
     return moments.aligned(moments.classes, tuple(f for f in moments.features if f.column not in columns))
-
-
-def _counted(names: Iterable[Key], counts: Iterable[float]) -> Counter[Key]:
-    pairs = zip(names, np.asarray(counts).tolist(), strict=False)
-    return Counter({name: count for name, count in pairs if count})

@@ -7,10 +7,11 @@ from dataclasses import replace
 
 from bayescli.errors import DataError
 from bayescli.fit.settings import sample_size
-from bayescli.fit.summary import Roles, Summary
+from bayescli.fit.summary import Summary
 from bayescli.jobs.data.sources import Source, name_of
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
+from bayescli.model.roles import Roles
 from bayescli.names import Names, without_point_zero
 from bayescli.options import ColumnOptions, FitOptions
 
@@ -53,8 +54,8 @@ def _resized(summary: Summary, summariser: Summariser) -> Summary:
 def _spelt_like(part: Summary, whole: Summary) -> Summary:
     for column, levels in part.schema.categories.items():
         if spellings := _respellings(levels, whole.schema.categories.get(column, ())):
-            part = part.with_levels(column, spellings)
-    return part.relabelled(_respellings(part.classes, whole.classes))
+            part = part.with_level_names(column, spellings)
+    return part.with_class_names(_respellings(part.classes, whole.classes))
 
 
 def _respellings(names: Names, known: Names) -> dict[str, str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,6 +42,7 @@ def held_out(model: Model, blocks: Sequence[Dataset], folds: FoldCount, source: 
     if not used.any():
         raise DataError(f"There is no labelled row to learn from in {source}.")
     context.listener.progress("Cross-validating")
-    validation, rows = CrossValidation(model, context.workers.map, context.listener.notify), rows.take(used)
+    rows = replace(rows.take(used), number=np.arange(np.count_nonzero(used)))
+    validation = CrossValidation(model, rows, context.workers.map, context.listener)
     warn_of_repeats(rows, options, context.listener)
-    return HeldOutRows(rows, used, *validation.log_likelihoods(rows, folds))
+    return HeldOutRows(rows, used, *validation.log_likelihoods(folds))

@@ -18,18 +18,19 @@ from bayescli.model.transforms import Log, Transforms, transform_of
 from bayescli.names import Names
 
 
+def faded(temperature: Array | float, offsets: Array, known: Array | float) -> tuple[Array, Array]:
+    """Return T and b for rows that have only a share of their columns. Both fade in proportion."""
+    return np.asarray(1 + known * (temperature - 1)), known * offsets
+
+
 @dataclass(frozen=True, eq=False)
 class Calibration:
     temperature: float  # T
     offsets: Array  # b_k
 
-    def faded(self, known: Array | float) -> tuple[Array, Array]:
-        """Return T and b for rows that have only a share of their columns. Both fade in proportion."""
-        return np.asarray(1 + known * (self.temperature - 1)), known * self.offsets
-
     def adjusted(self, log_f: Array, known: Array | float = 1.0) -> Array:
         """Return b + (log f)/T."""
-        temperature, offsets = self.faded(known)
+        temperature, offsets = faded(self.temperature, self.offsets, known)
         return offsets + log_f / temperature
 
 
@@ -136,7 +137,7 @@ class Model:
         schema = self.schema.keeping(features)
         calibration = None
         if self.calibration:
-            temperature, offsets = self.calibration.faded(len(schema.columns) / len(self.schema.columns))
+            temperature, offsets = faded(self.temperature, self.offsets, len(schema.columns) / len(self.schema.columns))
             calibration = Calibration(float(temperature), offsets)
         return replace(
             self,

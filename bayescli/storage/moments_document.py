@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat
 
-from bayescli.fit.summary import Roles
+from bayescli.model.roles import Roles
 from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, array, checked
 
 Weight = Annotated[StrictFloat, Field(ge=0, le=1e300)]

@@ -50,7 +50,7 @@ def dump_moments(summary: Summary) -> bytes:
             version=VERSION,
             columns=summary.roles,
             levels={c: {level: census.levels[c, level] for level in levels} for c, levels in schema.categories.items()},
-            holes=census.holes,
+            holes=census.missing,
             ranges=summary.ranges,
             unlabelled=census.unlabelled,
             classes=classes,

@@ -82,3 +82,29 @@ def test_leaving_out_from_tiny_classes(cli):
     data = write("t.csv", "x,y\n0,a\n1,b\n2,b\n3,b\n")
     observed = cli.report("error-rate", cli.train(data, "--priors", "a=1,b=0"), data, "--cv", "loo")["observed"]
     assert (observed["confusion"], observed["log_loss"]) == ([[1, 0], [3, 0]], None)
+
+
+@pytest.mark.parametrize("cv", ["loo", 5])
+def test_a_wild_row_that_the_sample_missed_spoils_no_fold(cv):
+    frame = blobs(3000, 2)
+    clean = bayescli.train(frame, sample=300).error_rate(frame, cv=cv)["observed"]["error_rate"]
+    frame.iloc[1235, :2] = 9999
+    model = bayescli.train(frame, sample=300)
+    assert model.error_rate(frame, cv=cv)["observed"]["error_rate"] == pytest.approx(clean, abs=0.03)
+
+
+def test_leaving_out_from_a_sampled_fit_scores_the_other_rows_by_that_fit():
+    frame = blobs(3000, 2)
+    frame.iloc[:, :2] = np.exp(2 * frame.iloc[:, :2])
+    model = bayescli.train(frame, sample=300, components=1)
+    same = np.isclose(model.classify(frame, cv="loo").p_a, model.classify(frame).p_a, rtol=1e-9, atol=0)
+    assert same.sum() == 2700
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
+def test_subtracting_a_folds_moments_equals_training_without_it(covariance):
+    frame = blobs(120, 3).assign(site=list("ppqqrr") * 20)
+    options = {"label": "y", "covariance": covariance, "priors": "equal"}
+    found = bayescli.train(frame, groups="site", **options).classify(frame, cv=3)
+    refits = [bayescli.train(frame[frame.site != s], **options).classify(frame[frame.site == s]) for s in "pqr"]
+    np.testing.assert_allclose(posteriors(found), posteriors(pd.concat(refits).sort_index()), atol=1e-10)

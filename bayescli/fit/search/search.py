@@ -5,206 +5,228 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from bayescli.arrays import Array, off_diagonal
 from bayescli.errors import SingularError
+from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
+from bayescli.fit.held_out import Fold, Folds, held_out
 from bayescli.fit.moments import Form
-from bayescli.fit.recipe import Recipe
+from bayescli.fit.recipe import Recipe, components, filled_without_labels, fit, selected_features
 from bayescli.fit.search.choice import Contest, Trial, winner
-from bayescli.fit.search.validation import Transformed, Validation
-from bayescli.fit.settings import WIDE, named_blend
-from bayescli.fit.steps.calibration import Calibrator, Truth, calibrate
-from bayescli.fit.steps.clusters import ROWS_A_COMPONENT
+from bayescli.fit.search.grid import IMPOSSIBLE_IN_SINGLES, grid_log_likelihoods
+from bayescli.fit.settings import named_blend
+from bayescli.fit.steps.calibration import Calibrator, WeightedLabels, calibrate
 from bayescli.fit.steps.transforms import choose_transforms
+from bayescli.fit.training_set import TrainingSet
 from bayescli.model.rule import Rule
-from bayescli.options import FitOptions
-
-POOLINGS = (1.0, 0.9, 0.75, 0.5, 0.1, 0.0)
-SHRINKAGES = (1.0, 0.7, 0.4, 0.2, 0.1, 0.03, 0.01, 0.001, 1e-6)
-COMPONENT_POOLINGS = (1.0, 0.9, 0.5, 0.1)
-COMPONENT_SHRINKAGES = (0.7, 0.3, 0.1, 0.03, 0.001)
-COMPONENTS = (3, 8, 24, 64, 160)
-LEAVES = 64
-MOST_PROBE_WORK = 8e6  # components times features cubed, beyond which a probe shares one covariance
-PROMISING = 1.02  # of the score with one component; a worse probe is not refined
-CLEAR_WIN = 0.6  # of the score with one component; clusters that do this well are not beaten by a tree
-SELECTED = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 24, 32, 48, 64)
-MOST_NUMBERS = 1_500_000  # in the covariances of a mixture
-LEAST_ROWS = 20
-LEAST_SCORE = 2  # what one wrong row costs; a lower Brier score leaves components nothing to win
 
 
 class Search:
-    def __init__(self, plain: Transformed, validation: Validation, rule: Rule, progress: Callable[[str], None]) -> None:
-        self.options: FitOptions = plain.options
-        self.sources, self.validation, self.progress = {False: plain}, validation, progress
+    """Each step adds a contest between its candidates and the best so far."""
+
+    def __init__(self, data: TrainingSet, folds: Folds, rule: Rule, progress: Callable[[str], None]) -> None:
         self.contests: list[Contest] = []
+        self.textbook_log_likelihoods: dict[Recipe, Array] = {}  # uncalibrated, as (classes, rows)
+        self._data = data
+        self._options = data.options
+        self._folds = folds
+        self._progress = progress
+        self._sizes = np.bincount(data.rows.label, minlength=len(data.rows.classes))
         self._tried: dict[Recipe, dict[int, list[Trial]]] = {}  # by the position of the pooling
-        self.uncalibrated: dict[Recipe, Array] = {}  # the log likelihoods of the textbook estimates
-        rows = plain.data.rows
-        self.sizes = np.bincount(rows.label, minlength=len(rows.classes))
-        label, weights = rows.label[validation.scored], rows.weights[validation.scored]
-        self.at_file_shares = Truth.of(label, weights, plain.data.counts / plain.data.counts.sum())
-        self.at_stakes = Truth.of(label, weights, _priors_by_stakes(rule))
+        weighted_to = partial(WeightedLabels.of, data.rows.label[folds.scored], data.rows.weights[folds.scored])
+        self.at_file_shares = weighted_to(data.counts / data.counts.sum())
+        self._at_stakes = weighted_to(_priors_by_stakes(rule))
 
     def run(self) -> Trial:
-        steps, has_enough = self.options.steps, self.sizes.sum() >= LEAST_ROWS
-        recipe = Recipe(named_blend(self.options) or Blend(1.0, 0.001, mle=self.options.mle))
-        if steps.select:
-            recipe = self._selection(recipe) if steps.select == "auto" else replace(recipe, selected=steps.select)
-        recipe = replace(recipe, components=1 if steps.components == "auto" else steps.components)
-        self._blends(recipe)
-        if steps.transform == "auto" and has_enough:
-            self._transforms()
-        if steps.components == "auto" and has_enough:
-            self._components()
+        options = self._options
+        recipe = Recipe(named_blend(options) or Blend(1.0, tuning.SELECTION_SHRINKAGE, mle=options.mle))
+        if options.select == "auto":
+            recipe = self._try_selections(recipe)
+        elif options.select:
+            recipe = replace(recipe, selected=options.select)
+        self._try_blends(replace(recipe, components=1 if options.components == "auto" else options.components))
+        if self._sizes.sum() >= tuning.ROWS_FOR_A_SEARCH:
+            if options.transform == "auto":
+                self._try_transforms()
+            if options.components == "auto":
+                self._try_components()
         return winner(self.contests)
 
-    def log_likelihoods(self, recipe: Recipe) -> Array:
-        """(rows, classes) of the held-out rows, just as the finished model would score them."""
-        by_fold = self.validation.each_fold(self.sources[recipe.transformed], lambda fold: fold.log_likelihoods(recipe))
-        return np.concatenate(by_fold)
-
-    def _selection(self, recipe: Recipe) -> Recipe:
-        self.progress("Choosing how many features to select")
-        most = min(len(self.sources[False].design.features), max(1, int(self.sizes.sum()) // 3))
-        contests: list[Contest] = []
+    def _try_selections(self, recipe: Recipe) -> Recipe:
+        self._progress("Choosing how many features to select")
+        most = min(self._features(recipe), max(1, int(self._sizes.sum()) // tuning.ROWS_PER_SELECTED_FEATURE))
+        best = replace(recipe, selected=1)
         with suppress(SingularError):  # so is every larger selection
-            for count in sorted({min(count, most) for count in SELECTED}):
-                contests.append(Contest("selection", self._as_it_is(replace(recipe, selected=count)), z=1))
-                if count >= 3 * (winner(contests).recipe.selected or 1) + 3:
+            for count in sorted({min(count, most) for count in tuning.SELECTION_SIZES}):
+                trials = self._exact_trial(replace(recipe, selected=count))
+                self.contests.append(Contest("selection", trials, tuning.SELECTION_Z))
+                best = winner(self.contests).recipe
+                if count >= tuning.SELECTION_PATIENCE * ((best.selected or 1) + 1):
                     break
-        self.contests = contests
-        return winner(contests).recipe if contests else replace(recipe, selected=1)
+        return best
 
-    def _blends(self, recipe: Recipe) -> None:
-        self.progress("Trying covariances")
-        if named_blend(self.options):
-            if recipe.components > 1 or not self.contests:
-                self.contests = [Contest("blend", self._as_it_is(recipe), z=0)]
-            return
-        trials = self._walk(recipe, 1.0, textbook=recipe.components == 1)
-        textbook = [trial for trial in reversed(trials) if trial.recipe.blend.is_textbook]
-        believable = [trial for trial in textbook if not self._needs_calibration(trial)]
-        self.contests = [Contest("blend", [t for t in trials if t not in textbook], z=0, simpler=believable)]
+    def _try_blends(self, recipe: Recipe) -> None:
+        """This contest replaces those of the selection, as it starts from their winner."""
+        self._progress("Trying covariances")
+        if self._options.is_auto:
+            trials = self._walk(recipe, start=1.0, tries_textbook=recipe.components == 1)
+            blends = [trial for trial in trials if not trial.recipe.blend.is_textbook]
+            textbook = [trial for trial in reversed(trials) if trial.recipe.blend.is_textbook]
+            believable = [trial for trial in textbook if not self._needs_calibration(trial)]
+            self.contests = [Contest("blend", blends, z=0, simpler=believable)]
+        elif recipe.components > 1 or not self.contests:
+            self.contests = [Contest("blend", self._exact_trial(recipe), z=0)]
 
-    def _transforms(self) -> None:
-        self.progress("Trying transforms")
-        plain = self.sources[False]
-        if transforms := choose_transforms(plain.design, fixed=tuple(plain.transforms)):
-            self.sources[True] = Transformed(plain.data, self.options, {**plain.transforms, **transforms})
+    def _try_transforms(self) -> None:
+        self._progress("Trying transforms")
+        transforms = choose_transforms(self._data.design, fixed=self._data.transforms)
+        if transforms:
             leader = self._leader().recipe
-            if trials := self._walk(replace(leader, transformed=True), leader.blend.pooling):
-                self.contests.append(Contest("transforms", trials, z=1, least_gain=0.02))
+            trials = self._walk(replace(leader, transforms=frozenset(transforms.items())), leader.blend.pooling)
+            self._challenge("transforms", trials, tuning.TRANSFORM_Z)
 
-    def _components(self) -> None:
-        """A few ways to divide the classes are probed under one pooling. Only the best of them is refined."""
-        leader, most = self._leader(), self.sizes.max() // ROWS_A_COMPONENT
-        if _score(leader) < LEAST_SCORE or self._is_wide(leader.recipe) or most < 2:
+    def _try_components(self) -> None:
+        """Probe a few ways to divide the classes under one pooling, and refine only the best of them."""
+        leader = self._leader()
+        most = self._sizes.max() // tuning.ROWS_PER_COMPONENT
+        if leader.score < tuning.BRIER_WORTH_COMPONENTS or self._is_wide(leader.recipe) or most < 2:
             return
-        counts = [count for fewer, count in pairwise((1, *COMPONENTS)) if fewer < most]
         probes: dict[Recipe, list[Trial]] = {}
 
-        def score(count: int, by_tree: bool = False) -> float:
-            if (recipe := replace(leader.recipe, components=count, by_tree=by_tree)) not in probes:
-                self.progress(f"Trying up to {count} components a class")
-                probes[recipe] = self._walk(recipe, self._probed_pooling(recipe), stays=True)
-            return min(map(_score, probes[recipe]), default=np.inf)
+        def probe(count: int, by_tree: bool = False) -> float:
+            recipe = replace(leader.recipe, components=count, by_tree=by_tree)
+            if recipe not in probes:
+                self._progress(f"Trying up to {count} components a class")
+                probes[recipe] = self._walk(recipe, self._probe_pooling(recipe), stays=True)
+            return _best_score(probes[recipe])
 
-        first, third = 0, min(2, len(counts) - 1)  # many may pay where a few do not
-        i = first if score(counts[first]) <= score(counts[third]) else third
-        if score(counts[i]) < PROMISING * _score(leader):
-            _descend(lambda i: score(counts[i]), i, len(counts), least_gain=0.02)
-        if min(score(recipe.components) for recipe in list(probes)) > CLEAR_WIN * _score(leader):
-            score(LEAVES, by_tree=True)
-        best = min(probes, key=lambda recipe: score(recipe.components, recipe.by_tree))
-        if score(best.components, best.by_tree) < PROMISING * _score(leader):
-            probes[best] = self._walk(best, self._probed_pooling(best))
-        if trials := [trial for found in probes.values() for trial in found]:
-            self.contests.append(Contest("components", trials, z=1.5, least_gain=0.02))
+        promising = tuning.PROMISING_PROBE * leader.score
+        counts = [count for fewer, count in pairwise((1, *tuning.COMPONENT_COUNTS)) if fewer < most]
+        _probe_counts(probe, counts, promising)
+        if min(map(_best_score, probes.values())) > tuning.DECISIVE_PROBE * leader.score:
+            probe(tuning.TREE_LEAVES, by_tree=True)
+        best = min(probes, key=lambda recipe: _best_score(probes[recipe]))
+        if _best_score(probes[best]) < promising:
+            probes[best] = self._walk(best, self._probe_pooling(best))
+        self._challenge("components", [trial for trials in probes.values() for trial in trials], tuning.COMPONENT_Z)
+
+    def _challenge(self, step: str, trials: Sequence[Trial], z: float) -> None:
+        if trials:
+            self.contests.append(Contest(step, trials, z, tuning.LEAST_GAIN))
 
     def _leader(self) -> Trial:
-        """The best so far, before any simpler stand-in takes its place."""
+        """Return the best trial so far, before any simpler stand-in takes its place."""
         return winner([replace(contest, simpler=()) for contest in self.contests])
 
-    def _walk(self, recipe: Recipe, start: float, textbook: bool = False, stays: bool = False) -> list[Trial]:
-        """From one pooling to its neighbours, for as long as they are better."""
-        if named_blend(self.options):
+    def _walk(self, recipe: Recipe, start: float, tries_textbook: bool = False, stays: bool = False) -> list[Trial]:
+        """Try one pooling with every shrinkage, and then its neighbours for as long as they are better."""
+        if not self._options.is_auto:
             with suppress(SingularError):
-                return self._as_it_is(recipe)
+                return self._exact_trial(recipe)
             return []
-        poolings, tried = self._poolings(recipe), self._tried.setdefault(recipe, {})
-        shrinkages = SHRINKAGES if recipe.components == 1 else COMPONENT_SHRINKAGES
-        has_rows_for_full = self.sizes.min() > self._features(recipe) + 1
-        textbook_poolings = ((1, 0) if has_rows_for_full else (1,)) if textbook and not self._is_wide(recipe) else ()
+        poolings = self._poolings(recipe)
+        unshrunk = self._textbook_poolings(recipe) if tries_textbook else ()
+        tried = self._tried.setdefault(recipe, {})
 
         def score_at(i: int) -> float:
             if i not in tried:
-                exact = (0.0,) if poolings[i] in textbook_poolings else ()
-                tried[i] = self._grid(recipe, poolings[i], (*shrinkages, *exact), shared_only=len(poolings) == 1)
-            return _score(_best(tried[i]))
+                shrinkages = list(tuning.SHRINKAGES if recipe.components == 1 else tuning.COMPONENT_SHRINKAGES)
+                if poolings[i] in unshrunk:
+                    shrinkages.append(0.0)
+                tried[i] = self._grid_trials(recipe, poolings[i], shrinkages, is_only_pooling=len(poolings) == 1)
+            return _best_score(tried[i])
 
-        score_at(first := int(abs(np.array(poolings) - start).argmin()))
+        first = int(abs(np.array(poolings) - start).argmin())
+        score_at(first)
         if not stays:
             _descend(score_at, first, len(poolings))
-        if 0 in textbook_poolings:
+        if 0 in unshrunk:
             score_at(len(poolings) - 1)
         return [trial for i in sorted(tried) for trial in tried[i]]
 
     def _features(self, recipe: Recipe) -> int:
-        return recipe.selected or len(self.sources[False].design.features)
+        return recipe.selected or len(self._data.rows.schema.features)
 
     def _is_wide(self, recipe: Recipe) -> bool:
-        return self._features(recipe) > WIDE
+        return self._features(recipe) > tuning.WIDE_FEATURES
 
     def _gaussians(self, recipe: Recipe) -> int:
-        return int(np.clip(self.sizes // ROWS_A_COMPONENT, 1, recipe.components).sum())
+        return int(np.clip(self._sizes // tuning.ROWS_PER_COMPONENT, 1, recipe.components).sum())
 
-    def _probed_pooling(self, recipe: Recipe) -> float:
-        return 1.0 if self._gaussians(recipe) * self._features(recipe) ** 3 > MOST_PROBE_WORK else 0.5
+    def _probe_pooling(self, recipe: Recipe) -> float:
+        is_too_slow = self._gaussians(recipe) * self._features(recipe) ** 3 > tuning.PROBE_WORK
+        return 1.0 if is_too_slow else tuning.PROBE_POOLING
 
     def _poolings(self, recipe: Recipe) -> Sequence[float]:
-        """Classes with far fewer rows than features gain nothing from covariances of their own."""
-        d, data = self._features(recipe), self.sources[False].data
-        too_many = self._gaussians(recipe) * d**2 > (1 << 25 if recipe.components == 1 else MOST_NUMBERS)
-        if self._is_wide(recipe) or too_many or data.sizes.mean() < d / 3:
+        """Return the poolings worth trying. Separate covariances may be too large, or have too few rows."""
+        d = self._features(recipe)
+        most_cells = tuning.CLASS_MATRIX_CELLS if recipe.components == 1 else tuning.MIXTURE_CELLS
+        is_too_large = self._is_wide(recipe) or self._gaussians(recipe) * d**2 > most_cells
+        if is_too_large or self._data.sizes.mean() < d / tuning.FEATURES_PER_ROW:
             return (1.0,)
-        return POOLINGS if recipe.components == 1 else COMPONENT_POOLINGS
+        return tuning.POOLINGS if recipe.components == 1 else tuning.COMPONENT_POOLINGS
 
-    def _grid(self, recipe: Recipe, pooling: float, shrinkages: Sequence[float], shared_only: bool) -> list[Trial]:
-        recipe = replace(recipe, blend=Blend(pooling, mle=self.options.mle, factored=self._is_wide(recipe)))
-        form: Form = recipe.blend.form if shared_only else "full"
-        by_fold = self.validation.each_fold(
-            self.sources[recipe.transformed], lambda f: f.grid(recipe, shrinkages, form)
-        )
-        log_f = np.concatenate(by_fold, axis=2)
-        regular = np.flatnonzero(~np.isnan(log_f).any(axis=(1, 2))).tolist()
-        recipes = [replace(recipe, blend=replace(recipe.blend, shrinkage=shrinkages[g])) for g in regular]
-        self.uncalibrated |= {r: log_f[g] for r, g in zip(recipes, regular, strict=True) if r.blend.is_textbook}
+    def _textbook_poolings(self, recipe: Recipe) -> Sequence[float]:
+        """Return the poolings of `shared` and `full`, as far as those can be fitted."""
+        if self._is_wide(recipe):
+            return ()
+        return (1, 0) if self._sizes.min() > self._features(recipe) + 1 else (1,)
+
+    def _exact_trial(self, recipe: Recipe) -> list[Trial]:
+        log_f = held_out(partial(fit, recipe), self._folds)
+        return self._trials([recipe], np.maximum(log_f.T[None], IMPOSSIBLE_IN_SINGLES))
+
+    def _grid_trials(
+        self, recipe: Recipe, pooling: float, shrinkages: list[float], is_only_pooling: bool
+    ) -> list[Trial]:
+        """Return a quick and rough trial for each shrinkage that leaves the covariances regular."""
+        blend = Blend(pooling, mle=self._options.mle, factored=self._is_wide(recipe))
+        form: Form = blend.form if is_only_pooling else "full"  # which then serves the other poolings too
+        filled = filled_without_labels(self._data.under(recipe.transforms))
+
+        def grid_of(fold: Fold) -> Array:
+            training = fold.training.under(recipe.transforms)
+            x = filled[fold.scored]
+            if recipe.selected:
+                x = x[:, selected_features(training, recipe.selected)]
+            log_f = np.full((len(shrinkages), len(self._sizes), len(x)), IMPOSSIBLE_IN_SINGLES, np.float32)
+            log_f[:, training.present] = grid_log_likelihoods(components(training, recipe, form), blend, shrinkages, x)
+            return log_f
+
+        log_f = np.concatenate(list(self._folds.map(grid_of)), axis=2)
+        regular = np.flatnonzero(~np.isnan(log_f).any(axis=(1, 2)))
+        recipes = [replace(recipe, blend=replace(blend, shrinkage=shrinkages[g])) for g in regular]
+        for candidate, g in zip(recipes, regular, strict=True):
+            if candidate.blend.is_textbook:
+                self.textbook_log_likelihoods[candidate] = log_f[g]
         return self._trials(recipes, log_f[regular])
 
-    def _as_it_is(self, recipe: Recipe) -> list[Trial]:
-        return self._trials([recipe], np.maximum(self.log_likelihoods(recipe).T[None], -1e30))
-
     def _trials(self, recipes: Sequence[Recipe], log_f: Array) -> list[Trial]:
-        calibrator = Calibrator(log_f, self.at_stakes)
-        if self.options.calibrate:
-            calibrator.improve(steps=5, offsets=True)
-        else:
-            calibrator.sharpness = np.ones_like(calibrator.sharpness)
-        misses = calibrator.posteriors() - calibrator.is_own
-        brier = np.einsum("ckn,ckn->cn", misses, misses) * calibrator.weights
-        calibrated = calibrator.scores * calibrator.sharpness[:, None, None] + calibrator.offsets[:, :, None]
-        return [Trial(*parts) for parts in zip(recipes, brier, calibrated, strict=True)]
+        calibrator = Calibrator(log_f, self._at_stakes)
+        if self._options.calibrate:
+            calibrator.fit(tuning.SEARCH_CALIBRATION_STEPS)
+        return list(map(Trial, recipes, calibrator.brier_scores(), calibrator.log_likelihoods()))
 
     def _needs_calibration(self, trial: Trial) -> bool:
-        if self.options.calibrate != "auto":
+        if self._options.calibrate != "auto":
             return False
-        return calibrate(self.uncalibrated[trial.recipe].T, self.at_file_shares, None, imagined=False)[1]
+        log_f = self.textbook_log_likelihoods[trial.recipe].T
+        _, pays = calibrate(log_f, self.at_file_shares, None, imagines_a_mistake=False)
+        return pays
+
+
+def _probe_counts(probe: Callable[[int], float], counts: Sequence[int], promising: float) -> None:
+    """Try 3 and 24 components, since many may pay where a few do not, and climb from the better."""
+    few = 0
+    many = min(2, len(counts) - 1)
+    start = min(few, many, key=lambda i: probe(counts[i]))
+    if probe(counts[start]) < promising:
+        _descend(lambda i: probe(counts[i]), start, len(counts), tuning.LEAST_GAIN)
 
 
 def _descend(score_at: Callable[[int], float], start: int, size: int, least_gain: float = 0.0) -> None:
@@ -217,16 +239,12 @@ def _descend(score_at: Callable[[int], float], start: int, size: int, least_gain
             return
 
 
-def _score(trial: Trial) -> float:
-    return float(trial.brier.sum())
-
-
-def _best(trials: Sequence[Trial]) -> Trial:
-    return min(trials, key=_score)
+def _best_score(trials: Sequence[Trial]) -> float:
+    return min((trial.score for trial in trials), default=np.inf)
 
 
 def _priors_by_stakes(rule: Rule) -> Array:
-    """Each prior times what mistaking its class costs, so that a rare but costly class counts in the choice."""
+    """Return each prior times what mistaking its class costs, so that a rare but costly class counts in the choice."""
     if rule.costs is None:
         return rule.priors
     regrets = rule.costs - rule.costs.min(axis=1, keepdims=True)

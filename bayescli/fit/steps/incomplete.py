@@ -1,4 +1,4 @@
-"""Learning from rows with holes, by EM; and telling where being missing is itself evidence."""
+"""Learning from rows with missing cells by EM, and telling where being missing is itself evidence."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, members, quotient
+from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form, Moments
 from bayescli.model.covariance import Covariance
@@ -15,150 +16,171 @@ from bayescli.model.dataset import MISSING, Dataset, Design
 from bayescli.model.holes import Holes
 from bayescli.names import Names
 
-WORKING_BLEND = Blend(pooling=1.0, shrinkage=0.01, mle=True)
-MOST_WORK = 2e9  # multiplications in an E-step, beyond which a few factors stand in for the whole covariance
-WORKING_FACTORS = 20
-NORMAL_QUANTILE = 3.0902  # at 0.999
-
 
 @dataclass(frozen=True, eq=False)
-class Doubt:
-    """The conditional covariances (or just the variances) of the holes of some rows."""
+class ConditionalCovariance:
+    """The covariance of the missing cells of some rows, given their known cells."""
 
     rows: Indices
-    features: Indices  # (rows, holes)
-    spreads: Array  # by pattern
-    pattern: Indices
+    features: Indices  # (rows, missing cells)
+    by_pattern: Array  # a matrix for each pattern of missing cells, or just its variances
+    pattern: Indices  # of each row
+
+    def keeping(self, place: Indices) -> ConditionalCovariance:
+        """Keep the variances of the features that have a place, which is -1 for the others."""
+        row, cell = np.nonzero(place[self.features] >= 0)
+        variances = _diagonals(self.by_pattern)[self.pattern[row], cell, None]
+        features = place[self.features[row, cell, None]]
+        return ConditionalCovariance(self.rows[row], features, variances, np.arange(len(row)))
 
 
 @dataclass(frozen=True, eq=False)
-class Completed:
-    """Rows with each hole filled by its expectation, and the doubt that remains."""
+class Imputed:
+    """Rows with each missing cell filled by its expectation, and the uncertainty that remains."""
 
     design: Design
-    doubts: tuple[Doubt, ...] = ()
+    covariances: tuple[ConditionalCovariance, ...] = ()
 
-    def keeping(self, features: Indices) -> Completed:
-        """Only the variances of the doubts are kept."""
-        place, doubts = np.full(len(self.design.features), -1), []
+    def keeping(self, features: Indices) -> Imputed:
+        place = np.full(len(self.design.features), -1)
         place[features] = np.arange(len(features))
-        for doubt in self.doubts:
-            variances = doubt.spreads if doubt.spreads.ndim == 2 else doubt.spreads.diagonal(axis1=1, axis2=2)
-            row, hole = np.nonzero(place[doubt.features] >= 0)
-            spreads = variances[doubt.pattern[row], hole, None]
-            doubts.append(Doubt(doubt.rows[row], place[doubt.features[row, hole, None]], spreads, np.arange(len(row))))
-        return Completed(self.design.keeping(features), tuple(doubts))
+        return Imputed(self.design.keeping(features), tuple(part.keeping(place) for part in self.covariances))
 
-    def moments(self, form: Form, classes: Names | None = None, label: Indices | None = None) -> Moments:
-        """The expected moments, of the rows' classes or of another division of them."""
-        design = self.design if classes is None or label is None else replace(self.design, classes=classes, label=label)
-        moments = Moments.of(design, form)
-        if not self.doubts:
+    def divided(self, classes: Names, label: Indices) -> Imputed:
+        """Return the same rows under another division into classes."""
+        return replace(self, design=replace(self.design, classes=classes, label=label))
+
+    def moments(self, form: Form) -> Moments:
+        """Return the expected moments: those of the filled rows, plus the conditional covariances."""
+        moments = Moments.of(self.design, form)
+        if not self.covariances:
             return moments
-        (count, d), weights = moments.mean.shape, design.weights
-        variances, matrices = (
-            np.zeros(count * d),
-            np.zeros(moments.scatter.size if form == "full" else moments.pooled.size),
-        )
-        for doubt in self.doubts:
-            owner, spreads = design.label[doubt.rows, None], (weights[doubt.rows] * doubt.spreads[doubt.pattern].T).T
-            diagonal = spreads if spreads.ndim == 2 else spreads.diagonal(axis1=1, axis2=2)
-            variances += np.bincount((owner * d + doubt.features).ravel(), diagonal.ravel(), variances.size)
+        classes, d = moments.mean.shape
+        weights = self.design.weights
+        variances = np.zeros(classes * d)
+        matrices = np.zeros(moments.scatter.size if form == "full" else moments.pooled.size)
+        for part in self.covariances:
+            label = self.design.label[part.rows, None]
+            weighted = (weights[part.rows] * part.by_pattern[part.pattern].T).T
+            variances += np.bincount((label * d + part.features).ravel(), _diagonals(weighted).ravel(), variances.size)
             if moments.pooled.ndim == 2:
-                starts = doubt.features * d + (owner * d * d if form == "full" else 0)
-                cells = (
-                    starts + doubt.features if spreads.ndim == 2 else starts[:, :, None] + doubt.features[:, None, :]
-                )
-                matrices += np.bincount(cells.ravel(), spreads.ravel(), matrices.size)
+                row_starts = part.features * d + (label * d * d if form == "full" else 0)
+                if weighted.ndim == 2:
+                    cells = row_starts + part.features
+                else:
+                    cells = row_starts[:, :, None] + part.features[:, None, :]
+                matrices += np.bincount(cells.ravel(), weighted.ravel(), matrices.size)
         scatter = moments.scatter + (matrices if form == "full" else variances).reshape(moments.scatter.shape)
         pooled = moments.pooled + matrices.reshape(d, d) if form == "pooled" else scatter.sum(axis=0)
         return replace(moments, scatter=scatter, pooled=pooled)
 
 
-def complete(
-    design: Design, blend: Blend | None, tolerance: float, steps: int, start: Array | None = None
-) -> Completed:
-    """EM under a blend or, by default, a shared covariance. Every class has rows.
+def impute(design: Design, blend: Blend | None, tolerance: float, steps: int, start: Array | None = None) -> Imputed:
+    """Run EM under a blend or, by default, under a shared covariance. Every class must have rows.
 
-    It stops when the filled cells and their spreads move less than `tolerance`, in standard deviations.
+    It stops when the filled cells and the variances move less than `tolerance`, in standard deviations.
     """
-    mask = np.isnan(design.x)
-    if not mask.any():
-        return Completed(design)
-    shared = blend is None or blend.pooling == 1
-    incomplete = np.flatnonzero(mask.any(axis=1))
-    groups = (
-        [incomplete] if shared else [incomplete[own] for own in members(design.label[incomplete], len(design.classes))]
-    )
-    holes = [Holes(mask[rows]) for rows in groups]
-    is_dear = (
-        mask.shape[1] > 500 or sum(len(b.patterns) * b.patterns.shape[1] ** 3 for b in holes[0].batches) > MOST_WORK
-    )
-    working = replace(blend, mle=True) if blend else replace(WORKING_BLEND, factored=is_dear)
+    missing = np.isnan(design.x)
+    if not missing.any():
+        return Imputed(design)
+    incomplete = np.flatnonzero(missing.any(axis=1))
+    groups = [incomplete]  # of rows that share a covariance
+    if blend and blend.pooling < 1:
+        groups = [incomplete[own] for own in members(design.label[incomplete], len(design.classes))]
+    patterns = [Holes(missing[rows]) for rows in groups]
+    blend = blend or Blend(1.0, tuning.EM_SHRINKAGE, factored=_is_too_slow(patterns[0]))
+    blend = replace(blend, mle=True)
 
-    completed = _first_guess(design, mask, start)
+    imputed = _first_guess(design, missing, start)
     last_variances: Array = np.zeros(1)
     for _ in range(steps):
-        moments = completed.moments(working.form)
-        covariances = _covariances(moments, working)
-        x, doubts = completed.design.x.copy(), []
-        for rows, own_holes, covariance in zip(groups, holes, covariances, strict=False):
-            means = moments.mean[design.label[rows]]
-            completion = covariance.complete(design.x[rows] - means, own_holes)
-            x[rows] = np.where(own_holes.mask, means + completion.offsets, design.x[rows])
-            pairs = zip(own_holes.batches, completion.spreads, strict=True)
-            doubts += [Doubt(rows[batch.rows], batch.cells[1], spreads, batch.pattern) for batch, spreads in pairs]
+        moments = imputed.moments(blend.form)
+        covariances = _covariances(moments, blend)
+        last_x = imputed.design.x
+        imputed = _expectation(design, moments.mean, list(zip(groups, patterns, covariances, strict=False)))
         variances = np.array([covariance.variances for covariance in covariances])
-        moved = math.sqrt((((x - completed.design.x) ** 2).sum(axis=0) / variances.mean(axis=0)).sum() / mask.sum())
-        completed = Completed(replace(design, x=x), tuple(doubts))
-        if max(moved, float(abs(last_variances / variances - 1).mean())) < tolerance:
+        squared_moves = ((imputed.design.x - last_x) ** 2).sum(axis=0) / variances.mean(axis=0)
+        cells_moved = math.sqrt(squared_moves.sum() / missing.sum())
+        variances_moved = float(abs(last_variances / variances - 1).mean())
+        if max(cells_moved, variances_moved) < tolerance:
             break
         last_variances = variances
-    return completed
+    return imputed
+
+
+def _expectation(design: Design, class_means: Array, groups: list[tuple[Indices, Holes, Covariance]]) -> Imputed:
+    x = design.x.copy()
+    parts = []
+    for rows, patterns, covariance in groups:
+        means = class_means[design.label[rows]]
+        completion = covariance.complete(design.x[rows] - means, patterns)
+        x[rows] = np.where(patterns.mask, means + completion.offsets, design.x[rows])
+        for batch, by_pattern in zip(patterns.batches, completion.spreads, strict=True):
+            parts.append(ConditionalCovariance(rows[batch.rows], batch.cells[1], by_pattern, batch.pattern))
+    return Imputed(replace(design, x=x), tuple(parts))
+
+
+def _is_too_slow(patterns: Holes) -> bool:
+    """Whether an E-step under a whole covariance matrix would take too long."""
+    work = sum(len(batch.patterns) * batch.patterns.shape[1] ** 3 for batch in patterns.batches)
+    return patterns.mask.shape[1] > tuning.WIDE_FEATURES or work > tuning.EM_WORK
 
 
 def _covariances(moments: Moments, blend: Blend) -> list[Covariance]:
     if blend.factored:
-        # With as many factors as rows, each row would explain its own filled cells, and they would never move.
-        count = min(WORKING_FACTORS, moments.total_rows // 5)
-        return [blend.principal_axes(moments).leading(count).covariance(blend.shrinkage)]
+        factors = min(tuning.EM_FACTORS, moments.total_rows // tuning.ROWS_PER_EM_FACTOR)
+        return [blend.principal_axes(moments).leading(factors).covariance(blend.shrinkage)]
     return [gaussian.covariance for gaussian in blend.gaussians(moments)]
 
 
-def _first_guess(design: Design, mask: Mask, start: Array | None) -> Completed:
-    """The given values or else each class's means, with the variance of the known cells as the doubt."""
+def _first_guess(design: Design, missing: Mask, start: Array | None) -> Imputed:
+    """Fill in the given values, or else each class's means, with the variance of the known cells as uncertainty."""
     if start is not None:
-        return Completed(replace(design, x=np.where(mask, start, design.x)))
+        return Imputed(replace(design, x=np.where(missing, start, design.x)))
     means, variances, _ = known_moments(design)
-    rows, features = np.nonzero(mask)
-    doubt = Doubt(rows, features[:, None], variances.mean(axis=0)[:, None], features)
-    return Completed(replace(design, x=np.where(mask, means[design.label], design.x)), (doubt,))
+    rows, features = np.nonzero(missing)
+    uncertainty = ConditionalCovariance(rows, features[:, None], variances.mean(axis=0)[:, None], features)
+    return Imputed(replace(design, x=np.where(missing, means[design.label], design.x)), (uncertainty,))
+
+
+def _diagonals(covariances: Array) -> Array:
+    return covariances if covariances.ndim == 2 else covariances.diagonal(axis1=1, axis2=2)
 
 
 def known_moments(design: Design) -> tuple[Array, Array, Array]:
-    """Each class's means, variances (over n) and weights, from the known cells alone. One with none gets all rows'."""
+    """Return each class's means, variances (over n) and weights, from the known cells alone.
+
+    A class with no known cell in a feature gets the figure of all rows.
+    """
     known = ~np.isnan(design.x)
-    origin = np.nan_to_num(design.x[known.argmax(axis=0), np.arange(known.shape[1])])
-    shifted, groups = np.where(known, design.x - origin, 0), members(design.label, len(design.classes))
-    weights = np.array([design.weights[own] @ known[own] for own in groups])
-    sums = np.array([design.weights[own] @ shifted[own] for own in groups])
-    means = np.where(weights > 0, quotient(sums, weights), quotient(sums.sum(axis=0), weights.sum(axis=0)))
-    squares = np.where(known, shifted - means[design.label], 0) ** 2
-    scatter = np.array([design.weights[own] @ squares[own] for own in groups])
-    variances = np.where(weights > 0, quotient(scatter, weights), quotient(scatter.sum(axis=0), weights.sum(axis=0)))
-    return origin + means, variances, weights
+    by_class = members(design.label, len(design.classes))
+
+    def class_sums(x: Array | Mask) -> Array:
+        return np.array([design.weights[own] @ x[own] for own in by_class])
+
+    weights = class_sums(known)
+
+    def class_means(x: Array) -> Array:
+        sums = class_sums(np.where(known, x, 0))
+        return np.where(weights > 0, quotient(sums, weights), quotient(sums.sum(axis=0), weights.sum(axis=0)))
+
+    origin = np.nan_to_num(design.x[known.argmax(axis=0), np.arange(known.shape[1])])  # a large one costs no digits
+    shifted = design.x - origin
+    means = class_means(shifted)
+    return origin + means, class_means((shifted - means[design.label]) ** 2), weights
 
 
-def telling_holes(rows: Dataset) -> Names:
-    """The columns in which being missing is tied to the class, by a χ² test at 0.001."""
+def informatively_missing(rows: Dataset) -> Names:
+    """Return the columns in which being missing is tied to the class, by a χ² test at 0.001."""
     missing = np.concatenate([np.isnan(rows.values), rows.codes == MISSING], axis=1)
-    groups = [own for own in members(rows.label, len(rows.classes)) if len(own)]
-    sizes = np.array([[len(own)] for own in groups])
-    found, share = np.array([np.count_nonzero(missing[own], axis=0) for own in groups]), missing.mean(axis=0)
-    # Yates' correction, or a single hole in a rare class would pass the test.
-    excess = np.maximum(abs(found - sizes * share) - 0.5, 0)
-    statistic = quotient(excess**2, sizes * share * (1 - share)).sum(axis=0)
-    df = max(len(groups) - 1, 1)
-    critical = df * (1 - 2 / (9 * df) + NORMAL_QUANTILE * math.sqrt(2 / (9 * df))) ** 3  # Wilson and Hilferty
-    telling = (statistic > critical) & (found.sum(axis=0) >= 5)
-    return tuple(name for name, tells in zip(rows.schema.columns, telling, strict=True) if tells)
+    by_class = [own for own in members(rows.label, len(rows.classes)) if len(own)]
+    observed = np.array([np.count_nonzero(missing[own], axis=0) for own in by_class])
+    share = missing.mean(axis=0)
+    expected = np.array([[len(own)] for own in by_class]) * share
+    # Yates' correction, or a single missing cell in a rare class would pass the test.
+    excess = np.maximum(abs(observed - expected) - 0.5, 0)
+    statistic = quotient(excess**2, expected * (1 - share)).sum(axis=0)
+    df = max(len(by_class) - 1, 1)
+    critical = df * (1 - 2 / (9 * df) + tuning.FLAG_Z * math.sqrt(2 / (9 * df))) ** 3  # Wilson and Hilferty
+    is_informative = (statistic > critical) & (observed.sum(axis=0) >= tuning.LEAST_FLAGGED_CELLS)
+    return tuple(rows.schema.columns[j] for j in np.flatnonzero(is_informative))

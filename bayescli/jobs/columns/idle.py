@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from bayescli.errors import DataError, Listener
-from bayescli.fit.summary import Roles
-from bayescli.jobs.columns.reasons import Reason
+from bayescli.model.roles import Reason, Roles
 from bayescli.names import shortened
 from bayescli.tables.table import Block, Table
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bayescli.errors import DataError
 from bayescli.fit.summary import Summary
-from bayescli.jobs.columns.reasons import Reason
+from bayescli.model.roles import Reason
 from bayescli.names import NameIndex, Names, listed
 from bayescli.options import ColumnOptions, FitOptions
 
@@ -36,7 +36,7 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
     }
     reasons |= {name: Reason.TEXT for name in roles.text if name not in named and not options.uses_text(fit)}
     reasons |= dict.fromkeys(found(options.ignore), Reason.IGNORED)
-    with_holes = [name for name in reasons if summary.census.holes[name] and name not in roles.text]
+    with_holes = [name for name in reasons if summary.census.missing[name] and name not in roles.text]
     if with_holes and summary.sample.rows.values.shape[0] < summary.census.rows.total():
         raise DataError(f"The moments in {source} lack the rows that had holes in {listed(with_holes)}.", again)
 
@@ -47,7 +47,7 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
         label_guessed=roles.label_guessed and not options.label,
         features_named=roles.features_named or bool(options.features),
     )
-    if not any(summary.census.holes[name] for name in roles.text if name in named) or summary.sample.is_whole:
+    if not any(summary.census.missing[name] for name in roles.text if name in named) or summary.sample.is_whole:
         promoted = tuple(name for name in roles.text if name in named)
         roles = replace(
             roles, categorical=roles.categorical + promoted, text=tuple(n for n in roles.text if n not in named)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from bayescli.errors import DataError, Listener, OptionError
-from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, Roles
+from bayescli.fit.tuning import MOST_TEXT_LEVELS
 from bayescli.jobs.columns import identifiers
 from bayescli.jobs.columns.label_guess import guess_label
-from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.screening import warn_of_row_numbers
 from bayescli.jobs.columns.survey import Column, survey
 from bayescli.jobs.data.stray_rows import check_row_names
 from bayescli.limits import check_size
+from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.tables.table import Table
@@ -120,7 +120,7 @@ def _objection_to_text(column: Column) -> str | None:
         return Reason.DATES
     if len(column.table.index.matches(column.title)) > 1:
         return Reason.SAME_NAME
-    return MANY_LEVELS if len(column.levels.names) > MOST_TEXT_LEVELS else None
+    return Reason.MANY_LEVELS if len(column.levels.names) > MOST_TEXT_LEVELS else None
 
 
 def _warn_of_counters(columns: list[Column], reasons: dict[int, str], listener: Listener) -> None:

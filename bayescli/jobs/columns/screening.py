@@ -6,37 +6,22 @@ import numpy as np
 
 from bayescli.arrays import Array, Mask, members, quotient, sums_by
 from bayescli.errors import DataError, Listener
-from bayescli.fit.steps.incomplete import telling_holes
+from bayescli.fit.steps.screening import uninformative_columns
 from bayescli.fit.summary import Summary
 from bayescli.jobs.columns.identifiers import LEAST_ROWS, are_whole
-from bayescli.jobs.columns.reasons import Reason
 from bayescli.model.dataset import Dataset
+from bayescli.model.roles import Reason
 from bayescli.names import listed
+from bayescli.options import FitOptions
 
-ROWS_A_LEVEL = 5
 SUSPICIOUS_ACCURACY = 0.95
 
 
-def uninformative(summary: Summary, flags_holes: bool) -> dict[str, str]:
-    """Empty and constant columns, and text whose values are too rare to learn."""
-    roles, rows, moments = summary.roles, summary.rows, summary.stored_moments
-    lowest, highest = np.fmin.reduce(rows.values), np.fmax.reduce(rows.values)
-    unknown = (roles.numeric[j] for j in np.flatnonzero(np.isnan(lowest)))
-    reasons = {name: Reason.NEARLY_EMPTY if name in summary.ranges else Reason.EMPTY for name in unknown}
-    if reasons and roles.features_named:
-        raise DataError(f"The feature {listed(reasons)} has no numbers to learn from.", "Take it out of `features`.")
-    constant = {roles.numeric[j] for j in np.flatnonzero(lowest == highest) if not roles.features_named}
-    if constant and moments and moments.total_rows and not summary.sample.is_whole:
-        constant &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}
-    if constant and flags_holes and rows.missing.any():
-        constant -= set(telling_holes(rows))
-    reasons |= {name: Reason.CONSTANT for name in roles.numeric if name in constant}
-    for column, levels in summary.schema.categories.items():
-        known_rows = summary.census.rows.total() - summary.census.holes[column]
-        if len(levels) < 2:
-            reasons[column] = Reason.CONSTANT if levels else Reason.EMPTY
-        elif column in roles.text and known_rows < ROWS_A_LEVEL * len(levels):
-            reasons[column] = Reason.RARE_LEVELS
+def uninformative(summary: Summary, options: FitOptions) -> dict[str, str]:
+    reasons = uninformative_columns(summary, options)
+    empty = [name for name in summary.roles.numeric if name in reasons]
+    if empty and summary.roles.features_named:
+        raise DataError(f"The feature {listed(empty)} has no numbers to learn from.", "Take it out of `features`.")
     return reasons
 
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from bayescli.errors import DataError, OptionError
 from bayescli.jobs.data.reader import RowReader, respelt
-from bayescli.measure.cross_validation import schema_for_refit
 from bayescli.model.dataset import MISSING, UNSEEN, Dataset
 from bayescli.model.model import Model
+from bayescli.model.schema import Schema
 from bayescli.names import counted, itemised, listed, positions, spelt_as
 from bayescli.tables.table import Block, Request, Table
 
@@ -145,6 +145,13 @@ class ModelReader:
                 f"The column '{name}' is a feature or the label.", "Give `groups` another, or train with it."
             )
         return found
+
+
+def schema_for_refit(model: Model) -> Schema:
+    """Each fold chooses its own flags, and selects again from all the candidates."""
+    if model.training and (candidates := model.training.candidates):
+        return Schema(candidates.numeric, candidates.categories)
+    return model.schema.only(model.schema.columns)
 
 
 def trained_groups(model: Model) -> str | None:

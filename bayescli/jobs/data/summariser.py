@@ -8,10 +8,10 @@ from functools import partial
 from itertools import chain, groupby
 
 from bayescli.errors import DataError, Place
-from bayescli.fit.summary import MANY_LEVELS, MOST_TEXT_LEVELS, NOT_EVERYWHERE, Roles, Summary
+from bayescli.fit.summary import Summary
+from bayescli.fit.tuning import MOST_TEXT_LEVELS
 from bayescli.jobs.columns.idle import IdleColumns, idle_columns
 from bayescli.jobs.columns.options import narrowed
-from bayescli.jobs.columns.reasons import Reason
 from bayescli.jobs.columns.roles import choose_roles
 from bayescli.jobs.columns.survey import survey
 from bayescli.jobs.data.reader import RowReader, labelled
@@ -20,6 +20,7 @@ from bayescli.jobs.data.stray_rows import check_first_row
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.run.context import Context
 from bayescli.model.dataset import Dataset
+from bayescli.model.roles import Reason, Roles
 from bayescli.names import listed
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.tables.table import Block, Table
@@ -95,7 +96,9 @@ class Summariser:
 
     def _of_block(self, reader: RowReader, roles: Roles, block: Block, is_all: bool) -> tuple[Summary, Dataset]:
         levels = reader.levels(block)
-        roles = roles.without({name: MANY_LEVELS for name in roles.text if len(levels[name].names) > MOST_TEXT_LEVELS})
+        roles = roles.without(
+            {name: Reason.MANY_LEVELS for name in roles.text if len(levels[name].names) > MOST_TEXT_LEVELS}
+        )
         rows = reader.rows(block, {name: levels[name] for name in (*roles.categorical, *roles.text)})
         usable, unlabelled = labelled(rows)
         if not usable.all():
@@ -112,14 +115,17 @@ def _first_place(done: Done[tuple[Summary, Dataset]], rows: Dataset, k: int) -> 
 
 def _roles_in(table: Table, roles: Roles, context: Context) -> Roles:
     """A later table may lack a text column, and have others. It should not have numbers where the first had text."""
-    roles = roles.without({name: NOT_EVERYWHERE for name in roles.text if not table.index.matches(name)})
+    roles = roles.without({name: Reason.NOT_EVERYWHERE for name in roles.text if not table.index.matches(name)})
     known = (roles.label, roles.weights, roles.groups, *roles.columns, *roles.left_out)
     found = {j for name in known if name for j in table.index.matches(name)}
     if extra := [name for j, name in enumerate(table.columns) if name and j not in found]:
         context.listener.warn(f"{table.name} has {listed(extra)}, which the first input lacks; left out.")
     if clash := [name for name in roles.numeric for c in (*roles.categorical, *roles.text) if name.startswith(f"{c}=")]:
         raise DataError(f"{table.name}: the column {listed(clash)} is named like an indicator.", "Rename it.")
-    texts = [*roles.text, *(name for name, reason in roles.left_out.items() if reason in (Reason.TEXT, MANY_LEVELS))]
+    texts = [
+        *roles.text,
+        *(name for name, reason in roles.left_out.items() if reason in (Reason.TEXT, Reason.MANY_LEVELS)),
+    ]
     surveyed = survey(table, [j for name in texts for j in table.index.matches(name)[:1]]) if table.is_file else []
     if numbers := [column.title for column in surveyed if not (column.is_text or column.is_empty)]:
         fact = f"{listed(numbers)} holds numbers in {table.name}, but text in the first input, so it is taken as text."

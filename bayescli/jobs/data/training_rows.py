@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 
-from bayescli.arrays import any_in_row, quotient, sums_by
+from bayescli.arrays import quotient, sums_by
 from bayescli.errors import DataError, Listener
-from bayescli.fit.moments import Moments
-from bayescli.fit.search.folds import Repeats
+from bayescli.fit.repeats import Repeats
 from bayescli.fit.settings import named_blend
-from bayescli.fit.summary import Summary, in_moments
+from bayescli.fit.summary import Summary, missing_cells, tallied
 from bayescli.fit.training_set import TrainingSet
-from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import Dataset
 from bayescli.names import counted, itemised, listed
 from bayescli.options import FitOptions
@@ -42,42 +39,35 @@ def check_labelled_rows(summary: Summary, source: str) -> None:
 
 
 def training_set(summary: Summary, options: FitOptions, source: str, listener: Listener) -> TrainingSet:
-    everything = _all_rows(summary)
-    data = _complete_rows(summary, everything) if options.incomplete == "skip" else everything
-    if not summary.sample.is_whole and named_blend(options) and not options.select:
-        _check_form(_moments(summary), options)
-    rows = [summary.census.rows[name] for name in summary.classes]
-    skipped = +Counter(dict(zip(summary.classes, (rows - data.sizes).tolist(), strict=True)))
-    holes = Counter({name: count for name, count in summary.census.holes.items() if name in summary.roles.columns})
-    remedy = "Use `incomplete=use`, or leave the emptiest columns out with `ignore`."
-    if 2 * skipped.total() > sum(rows):
-        fact = f"{skipped.total():,} of the {counted(sum(rows), 'row')} in {source} are incomplete."
-        raise DataError(f"{fact} Missing cells: {itemised(holes)}.", remedy)
-    for k in np.flatnonzero(data.sizes == 0):
-        own = everything.rows.missing[everything.rows.label == k].sum(axis=0).tolist()
-        own_holes = +Counter(dict(zip(summary.schema.columns, own, strict=True)))
-        raise DataError(f"Every row of the class '{summary.classes[k]}' is incomplete: {itemised(own_holes)}.", remedy)
-    if skipped:
-        fact = skipped_in_words(skipped, holes) + _moved_priors(summary, everything, data)
-        was_asked = options.incomplete == "skip"
-        listener.warn(fact, "Use them with `incomplete=use`." if was_asked else "To use them, run accumulate again.")
+    """Return the training set, and say which rows it lacks."""
+    blend = named_blend(options)
+    if blend and not (summary.sample.is_whole or options.select or summary.aligned_moments().serves(blend.form)):
+        fact = f"The moments were accumulated without the correlations that '{options.covariance}' needs."
+        raise DataError(fact, "Give accumulate the same `covariance`.")
+    data = TrainingSet.of(summary, options)
+    _check_skipped_rows(summary, data, source, listener)
     warn_of_unlabelled(summary.census.unlabelled, listener)
-    if data.is_whole or options.needs_only_moments:
-        return data
-    _warn_of_uneven_weights(data, listener)
-    return (
-        replace(data, moments=None) if named_blend(options) is None and _has_unsampled_outliers(data, summary) else data
-    )
+    if not (data.is_whole or options.needs_only_moments):
+        _warn_of_uneven_weights(data, listener)
+    return data
 
 
-def _has_unsampled_outliers(data: TrainingSet, summary: Summary) -> bool:
-    """They would spoil the moments, and no transform could be chosen to tame them."""
-    if data.moments is None or data.rows.weight is not None:
-        return False
-    numeric = np.flatnonzero([name not in summary.roles.logged for name in summary.roles.numeric])
-    x, weights = data.rows.values[:, numeric] - data.moments.mean[np.ix_(data.rows.label, numeric)], data.weights
-    sampled, actual = weights @ x**2, variances_of(data.moments.pooled)[numeric]
-    return bool((actual > (1.2 + 20 / np.sqrt(len(x))) * sampled).any())
+def _check_skipped_rows(summary: Summary, data: TrainingSet, source: str, listener: Listener) -> None:
+    census = summary.census
+    skipped = +tallied(summary.classes, [census.rows[name] for name in summary.classes] - data.sizes)
+    missing = Counter({name: count for name, count in census.missing.items() if name in summary.roles.columns})
+    remedy = "Use `incomplete=use`, or leave the emptiest columns out with `ignore`."
+    if 2 * skipped.total() > census.rows.total():
+        fact = f"{skipped.total():,} of the {counted(census.rows.total(), 'row')} in {source} are incomplete."
+        raise DataError(f"{fact} Missing cells: {itemised(missing)}.", remedy)
+    if not data.sizes.all():
+        k = data.sizes.argmin()
+        cells = itemised(missing_cells(summary.rows.take(summary.rows.label == k)))
+        raise DataError(f"Every row of the class '{summary.classes[k]}' is incomplete: {cells}.", remedy)
+    if skipped:
+        fact = skipped_in_words(skipped, missing) + _moved_priors(summary, data)
+        was_asked = data.options.incomplete == "skip"
+        listener.warn(fact, "Use them with `incomplete=use`." if was_asked else "To use them, run accumulate again.")
 
 
 def _warn_of_uneven_weights(data: TrainingSet, listener: Listener) -> None:
@@ -106,48 +96,10 @@ def warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> N
         listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")
 
 
-def _moments(summary: Summary) -> Moments:
-    assert summary.stored_moments is not None
-    return summary.stored_moments.aligned(summary.classes, summary.schema.features)
-
-
-def _all_rows(summary: Summary) -> TrainingSet:
-    rows = summary.rows
-    sizes = np.array([summary.sample.population[name] for name in rows.classes])
-    if summary.sample.is_whole:
-        return TrainingSet(rows, sums_by(rows.label, rows.weights), sizes)
-    moments, counts = _moments(summary), np.array([summary.census.weight[name] for name in rows.classes], float)
-    is_exact = moments.total_rows == sizes.sum() and not any(summary.census.holes[name] for name in summary.roles.text)
-    return TrainingSet(rows, counts, sizes, moments if is_exact else None)
-
-
-def _complete_rows(summary: Summary, everything: TrainingSet) -> TrainingSet:
-    rows = everything.rows
-    if everything.moments or (everything.is_whole and not rows.missing.any()):
-        return everything
-    complete, classes = rows.take(~any_in_row(rows.missing)), len(rows.classes)
-    sizes = np.bincount(complete.label, minlength=classes)
-    if everything.is_whole:
-        return TrainingSet(complete, sums_by(complete.label, complete.weights, classes), sizes)
-    moments = _moments(summary)
-    if not any(summary.census.holes[name] for name in summary.roles.text):
-        return TrainingSet(complete, moments.weight, moments.rows, moments)
-    # The moments count rows with holes in text columns, so the sample has to tell how many of them there are.
-    share = quotient(1.0 * sizes, 1.0 * np.bincount(rows.label[in_moments(rows, summary.roles)], minlength=classes))
-    return TrainingSet(complete, share * moments.weight, (share * moments.rows).round().astype(int))
-
-
-def _check_form(moments: Moments, options: FitOptions) -> None:
-    blend = named_blend(options)
-    if blend and not moments.serves(blend.form):
-        raise DataError(
-            f"The moments were accumulated without the correlations that '{options.covariance}' needs.",
-            "Give accumulate the same `covariance`.",
-        )
-
-
-def _moved_priors(summary: Summary, everything: TrainingSet, kept: TrainingSet) -> str:
-    before, after = everything.counts / everything.counts.sum(), kept.counts / kept.counts.sum()
+def _moved_priors(summary: Summary, kept: TrainingSet) -> str:
+    counts = np.array([summary.census.weight[name] for name in summary.classes])
+    before = counts / counts.sum()
+    after = kept.counts / kept.counts.sum()
     k = int((after / before).argmin())
     if 1 - after[k] / before[k] < NOTABLE_MOVE:
         return ""

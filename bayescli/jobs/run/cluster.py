@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import bayescli
 from bayescli.errors import BayesError, ClusterError, Listener, Notice, OptionError
-from bayescli.fit.summary import Roles, Summary
+from bayescli.fit.summary import Summary
 from bayescli.jobs.data.summariser import Summariser
 from bayescli.jobs.run.context import Context
 from bayescli.jobs.run.workers import Workers
+from bayescli.model.roles import Roles
 from bayescli.paths import STANDARD_STREAM
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from collections import defaultdict
 
 from rich.text import Text
 
-from bayescli.fit.search.folds import FOLDS_IN_WORDS
-from bayescli.fit.summary import Roles, Summary
+from bayescli.fit.repeats import FOLDS_IN_WORDS
+from bayescli.fit.summary import Summary
 from bayescli.model.model import Model
+from bayescli.model.roles import Roles
 from bayescli.model.training import Training
 from bayescli.names import counted, listed
 from bayescli.reports.numbers import count, number, percent

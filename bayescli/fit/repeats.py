@@ -1,0 +1,196 @@
+"""Finding rows that repeat one another, and dividing rows into folds so that those never meet across them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from bayescli.arrays import Array, Indices, Mask, distinct_rows, members
+from bayescli.fit import tuning
+from bayescli.model.dataset import MISSING, Dataset
+from bayescli.options import FitOptions
+
+FOLDS_IN_WORDS = {
+    "groups": "The rows of each group stayed in one fold.",
+    "copies": "Some rows are copies of others, so each stayed in one fold with its copies.",
+    "runs": "Neighbouring rows repeat one another, so each fold is a run of rows.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """How rows repeat one another, if they do."""
+
+    kind: Literal["groups", "copies", "runs"] | None = None
+    groups: Indices | None = None  # each row's, numbered in their order of appearance
+    jumps: Array | None = None  # of runs: each row's squared distance from the previous row of its class
+
+    @classmethod
+    def named(cls, rows: Dataset) -> Repeats:
+        """Return the groups that the user named, if any."""
+        if rows.group is None:
+            return cls()
+        alone = np.where(rows.group == MISSING, np.arange(len(rows)), -1)
+        first, kind = distinct_rows(np.column_stack([rows.group, alone]))
+        return cls("groups", np.argsort(np.argsort(first))[kind])
+
+    @classmethod
+    def found(cls, rows: Dataset) -> Repeats:
+        """Return the named groups, or else the copies and runs that the rows show."""
+        if rows.group is not None:
+            return cls.named(rows)
+        copies = _copies(rows)
+        if (jumps := _jumps_of_runs(rows)) is not None:
+            return cls("runs", copies, jumps)
+        return cls() if copies is None else cls("copies", copies)
+
+    @classmethod
+    def respected_by(cls, options: FitOptions, rows: Dataset) -> Repeats:
+        """A textbook estimate keeps the textbook's folds, unless the user names the groups."""
+        return cls.found(rows) if options.is_auto else cls.named(rows)
+
+    @property
+    def group_count(self) -> int | None:
+        return None if self.groups is None else int(self.groups.max()) + 1
+
+    @property
+    def are_common(self) -> bool:
+        """Whether there are enough of them to flatter a figure."""
+        if self.kind == "runs":
+            return True
+        return self.groups is not None and self.groups.max() + 1 < tuning.COMMON_REPEATS * len(self.groups)
+
+    def folds(self, label: Indices, count: int) -> Indices:
+        """Return each row's fold. Every fold gets about its share of every class."""
+        if self.jumps is None:
+            return _stratified(label, count) if self.groups is None else _grouped(label, count, self.groups)
+        fold = np.empty(len(label), int)
+        for own in members(label, label.max() + 1):
+            fold[own] = _cut_at_jumps(self.jumps[own], count)
+        return fold if self.groups is None else fold[_first_rows(self.groups)][self.groups]
+
+
+def _first_rows(groups: Indices) -> Indices:
+    return np.unique(groups, return_index=True)[1]
+
+
+def _cut_at_jumps(jumps: Array, count: int) -> Indices:
+    """Make folds of consecutive rows. Each cut moves to the widest jump near it, so as to fall between two subjects."""
+    cuts = np.arange(1, count) * len(jumps) // count
+    reach = (len(jumps) // count - 1) // 2
+    if reach > 0:
+        cuts = np.array([cut - reach + jumps[cut - reach : cut + reach + 1].argmax() for cut in cuts])
+    return cuts.searchsorted(np.arange(len(jumps)), "right")
+
+
+def _stratified(label: Indices, count: int) -> Indices:
+    random = np.random.default_rng(tuning.SEED)
+    dealt = np.concatenate([random.permutation(own) for own in members(label, label.max() + 1)])
+    fold = np.empty(len(label), int)
+    fold[dealt] = np.arange(len(dealt)) % count
+    return fold
+
+
+def _grouped(label: Indices, count: int, groups: Indices) -> Indices:
+    """Deal the groups, largest first, each to the fold that has least of its classes."""
+    sizes = np.bincount(groups)
+    if len(sizes) > tuning.GROUPS_DEALT_BY_CHANCE * count:
+        return _stratified(label[_first_rows(groups)], count)[groups]
+    class_sizes = np.maximum(np.bincount(label), 1)
+    by_group = members(groups, len(sizes))
+    shuffled = np.random.default_rng(tuning.SEED).permutation(len(sizes))
+    filled = np.zeros((count, len(class_sizes)))  # each fold's share of each class
+    fold = np.empty(len(sizes), int)
+    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        shares = np.bincount(label[by_group[group]], minlength=len(class_sizes)) / class_sizes
+        fold[group] = (filled @ shares + 1e-9 * filled.sum(axis=1)).argmin()  # a tie goes to the emptiest fold
+        filled[fold[group]] += shares
+    return fold[groups]
+
+
+def _copies(rows: Dataset) -> Indices | None:
+    """Return groups of identical rows, except those whose values are so common that chance would repeat them."""
+    if not _may_have_copies(rows.values):
+        return None
+    values = np.where(np.isnan(rows.values), np.inf, rows.values + 0.0)  # adding 0 turns -0 into 0
+    cells = np.column_stack([values, rows.codes, rows.label])
+    first, kind = distinct_rows(cells)
+    repeated = np.flatnonzero(np.bincount(kind) > 1)
+    if not len(repeated):
+        return None
+    log_chance = np.full(len(repeated), np.log(len(rows)))
+    for column, ordered in zip(cells[first[repeated]].T, np.sort(cells.T, axis=1), strict=True):
+        equal_cells = ordered.searchsorted(column, "right") - ordered.searchsorted(column)
+        log_chance += np.log(equal_cells / len(rows))
+    is_copy = np.isin(kind, repeated[log_chance < np.log(tuning.CHANCE_OF_A_COPY)])
+    if not is_copy.any():
+        return None
+    return np.unique(np.where(is_copy, first[kind], np.arange(len(rows))), return_inverse=True)[1]
+
+
+def _may_have_copies(values: Array) -> bool:
+    """Rows with different sums differ, which is much quicker to see."""
+    random = np.random.default_rng(tuning.SEED)
+    sums = np.zeros(len(values))
+    for column in values.T:
+        sums += random.random() / values.shape[1] * np.where(np.isnan(column), 0, column)
+    return not np.diff(np.sort(sums)).all()
+
+
+def _jumps_of_runs(rows: Dataset) -> Array | None:
+    """Return the jumps between rows, if most rows have the nearest row of their class among their neighbours.
+
+    Neighbours are counted in two ways: a few rows either way, for slow drift, and up to the next jump, for subjects.
+    """
+    columns = rows.values.shape[1]
+    if columns < 2:
+        return None
+    x = _standardised(rows.values[:, :: columns // tuning.RUN_COLUMNS + 1])
+    # Whitened, or a table that is sorted by one of several correlated columns would seem to move in small steps.
+    correlation = x.T @ x + tuning.RUN_RIDGE * np.eye(x.shape[1])
+    whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T.astype(np.float32)
+
+    jumps = np.zeros(len(rows))
+    near = np.zeros(2)  # probes whose nearest row is a neighbour, in each way of counting
+    by_chance = np.zeros(2)
+    probed = 0
+    for own in members(rows.label, len(rows.classes)):
+        points = x[own].astype(np.float32)
+        whitened = points @ whitening
+        jumps[own[1:]] = (np.diff(whitened, axis=0) ** 2).sum(axis=1)
+        if len(own) <= 3 * tuning.RUN_NEIGHBOURHOOD:  # most rows would be neighbours
+            continue
+        probes = np.arange(0, len(own), len(rows) // tuning.RUN_PROBES + 1)
+        nearest = _nearest_other(points, probes)
+        first, last = _neighbours(probes, starts_a_run=jumps[own] > whitened.var(axis=0).sum() / 2)
+        near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
+        by_chance += (last - first).sum(axis=1) / len(own)
+        probed += len(probes)
+    beyond_chance = probed - by_chance
+    has_runs = (beyond_chance >= tuning.LEAST_RUN_PROBES) & (near - by_chance > tuning.RUN_SHARE * beyond_chance)
+    return jumps if has_runs.any() else None
+
+
+def _standardised(values: Array) -> Array:
+    """Return centred columns of length 1. A missing cell takes its column's least value."""
+    x: Array = values - np.nan_to_num(np.fmin.reduce(values))
+    x[np.isnan(x)] = 0
+    x -= x.mean(axis=0)
+    x /= np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)
+    return x
+
+
+def _nearest_other(points: Array, probes: Indices) -> Indices:
+    closeness = points[probes] @ points.T - np.einsum("nd,nd->n", points, points) / 2
+    closeness[np.arange(len(probes)), probes] = -np.inf
+    return np.asarray(closeness.argmax(axis=1))
+
+
+def _neighbours(probes: Indices, starts_a_run: Mask) -> tuple[Indices, Indices]:
+    """Return the first and the last neighbour of each probe, counted in both ways."""
+    run = np.cumsum(starts_a_run)
+    first = [probes - tuning.RUN_NEIGHBOURHOOD, run.searchsorted(run[probes])]
+    last = [probes + tuning.RUN_NEIGHBOURHOOD, run.searchsorted(run[probes], "right") - 1]
+    return np.array(first), np.array(last)

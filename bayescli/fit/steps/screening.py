@@ -1,0 +1,41 @@
+"""Finding the columns from which nothing can be learnt."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from bayescli.fit import tuning
+from bayescli.fit.steps.incomplete import informatively_missing
+from bayescli.fit.summary import Summary
+from bayescli.model.roles import Reason
+from bayescli.options import FitOptions
+
+
+def uninformative_columns(summary: Summary, options: FitOptions) -> dict[str, str]:
+    """Return the empty and constant columns, and text whose values are too rare to learn, each with its reason."""
+    roles = summary.roles
+    values = summary.rows.values
+    lowest = np.fmin.reduce(values)
+    highest = np.fmax.reduce(values)
+    empty = [roles.numeric[j] for j in np.flatnonzero(np.isnan(lowest))]
+    reasons = {name: Reason.NEARLY_EMPTY if name in summary.ranges else Reason.EMPTY for name in empty}
+    if not roles.features_named:
+        constant = _truly_constant({roles.numeric[j] for j in np.flatnonzero(lowest == highest)}, summary, options)
+        reasons |= {name: Reason.CONSTANT for name in roles.numeric if name in constant}
+    for column, levels in summary.schema.categories.items():
+        known_rows = summary.census.rows.total() - summary.census.missing[column]
+        if len(levels) < 2:
+            reasons[column] = Reason.CONSTANT if levels else Reason.EMPTY
+        elif column in roles.text and known_rows < tuning.ROWS_PER_LEVEL * len(levels):
+            reasons[column] = Reason.RARE_LEVELS
+    return reasons
+
+
+def _truly_constant(columns: set[str], summary: Summary, options: FitOptions) -> set[str]:
+    """A column that is constant in the sample may vary outside it, or tell the class by being missing."""
+    moments = summary.stored_moments
+    if columns and moments and moments.total_rows and not summary.sample.is_whole:
+        columns &= {moments.features[j].column for j in np.flatnonzero(moments.constant)}
+    if columns and options.is_auto and options.incomplete == "use" and summary.rows.missing.any():
+        columns -= set(informatively_missing(summary.rows))
+    return columns
