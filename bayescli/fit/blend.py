@@ -14,7 +14,11 @@ from bayescli.fit.principal_axes import PrincipalAxes
 from bayescli.model.covariance import SINGULAR, Covariance, correlation_of, is_singular, variances_of
 from bayescli.model.gaussian import Gaussian
 from bayescli.model.gaussians import Gaussians
+from bayescli.model.training import textbook_name
 from bayescli.names import counted
+
+SAFE_SHRINKAGE = 10 * SINGULAR  # from here on, no covariance can be singular
+NOTABLE_INVOLVEMENT = 1e-4  # of the greatest: a feature with less part in a collinearity is not named
 
 
 @dataclass(frozen=True)
@@ -27,29 +31,33 @@ class Blend:
 
     @property
     def is_textbook(self) -> bool:
-        return self.shrinkage == 0 and (self.pooling == 0 or (self.pooling == 1 and not self.diagonal))
+        return textbook_name(self.pooling, self.shrinkage, self.diagonal) is not None
 
     @property
     def form(self) -> Form:
-        """The least that it needs of the moments."""
+        """The least that the moments must keep for this blend."""
         if self.diagonal or self.shrinkage == 1:
             return "diagonal"
-        return "residuals" if self.factored else "pooled" if self.pooling == 1 else "full"
+        if self.factored:
+            return "residuals"
+        return "pooled" if self.pooling == 1 else "full"
 
     def as_factors(self) -> Blend:
         """A shrunk, shared covariance of few rows is the same as its factors, which need no large matrix."""
         return replace(self, factored=True) if self.form == "pooled" and self.shrinkage else self
 
     def row_unit(self, moments: Moments) -> float:
-        """The weight that counts as one row: 1, unless the weights are too small to be frequencies."""
+        """Return the weight that counts as one row: 1, unless the weights are too small to be frequencies."""
         return min(1.0, moments.total / moments.total_rows) if self.mle else 1.0
 
     def coefficients(
         self, moments: Moments, k: int | Indices, removed: Array | float = 0.0, from_own_class: bool = False
     ) -> tuple[Array, Array]:
-        """a and b in (1−w_k)·S_k + w_k·S = a·W_k + b·W, once a row of the `removed` weight is left out."""
-        classes, unit = len(moments.classes), self.row_unit(moments)
-        n_k, rows_k = moments.weight[k] - from_own_class * removed, moments.rows[k] - from_own_class
+        """Return a and b in (1−w_k)·S_k + w_k·S = a·W_k + b·W, once a row of the `removed` weight is left out."""
+        classes = len(moments.classes)
+        unit = self.row_unit(moments)
+        n_k = moments.weight[k] - from_own_class * removed
+        rows_k = moments.rows[k] - from_own_class
         class_divisor = n_k - (0 if self.mle else 1)
         pooled_divisor = moments.total - removed - (0 if self.mle else classes)
 
@@ -63,7 +71,7 @@ class Blend:
         return quotient(1 - w_k, class_divisor), quotient(w_k, pooled_divisor)
 
     def unshrunk(self, moments: Moments) -> Array:
-        """(1−w_k)·S_k + w_k·S for each class or, if they share it, just once."""
+        """Return (1−w_k)·S_k + w_k·S for each class or, if they share it, just once."""
         a, b = self.coefficients(moments, np.arange(1 if self.pooling == 1 else len(moments.classes)))
         pooled = np.multiply.outer(b, moments.pooled)
         return pooled if self.pooling == 1 else pooled + (a * moments.scatter.T).T
@@ -89,17 +97,18 @@ class Blend:
     def _factorised(self, moments: Moments, k: int, values: Array) -> Covariance:
         is_lone = self.pooling == self.shrinkage == 0 and moments.weight[k] <= 1 and moments.rows[k] == 1
         with suppress(np.linalg.LinAlgError):
-            if self.shrinkage >= 1e-7 or not (is_lone or is_singular(values)):
+            if self.shrinkage >= SAFE_SHRINKAGE or not (is_lone or is_singular(values)):
                 return Covariance.of(values)
         cause = why_singular(moments, None if self.pooling == 1 else k, values)
         raise SingularError(f"The covariance is singular: {cause}.", "Use `covariance=auto`, which learns such data.")
 
 
 def shrinkage_target(moments: Moments, blend: Blend) -> Array:
-    """D: the pooled variances; for a column that is constant within every class, its overall variance over n."""
+    """Return D, the pooled variances. A column that is constant within every class gets its overall variance over n."""
     if moments.target is not None:
         return moments.target
-    n, classes = moments.total, len(moments.classes)
+    n = moments.total
+    classes = len(moments.classes)
     within = quotient(variances_of(moments.pooled), n if blend.mle else n - classes)
     overall = quotient(moments.total_scatter, n if blend.mle else n - 1) / (n / blend.row_unit(moments))
     # A column that never varies has one mean and one variance in all classes, so any variance serves.
@@ -107,6 +116,7 @@ def shrinkage_target(moments: Moments, blend: Blend) -> Array:
 
 
 def check_divisors(moments: Moments, blend: Blend) -> None:
+    """Refuse weights that are too small to be frequencies."""
     if blend.mle:
         return
     remedy = "Weights are frequencies; for weights on another scale, use `mle`."
@@ -125,7 +135,7 @@ def check_divisors(moments: Moments, blend: Blend) -> None:
 
 
 def why_singular(moments: Moments, k: int | None, values: Array) -> str:
-    """Why the covariance of class k, or the shared one, has no inverse."""
+    """Say why the covariance of class k, or the shared one, has no inverse."""
     if k is not None and moments.rows[k] == 1:
         return f"the class '{moments.classes[k]}' has one row"
     within = "every class" if k is None else f"the class '{moments.classes[k]}'"
@@ -135,7 +145,7 @@ def why_singular(moments: Moments, k: int | None, values: Array) -> str:
     else:
         eigenvalues, vectors = np.linalg.eigh(correlation_of(values))
         involvement = (vectors[:, eigenvalues <= max(SINGULAR, eigenvalues[0])] ** 2).sum(axis=1)
-        cause = f"{moments.names(involvement > 1e-4 * involvement.max())} are collinear within {within}"
+        cause = f"{moments.names(involvement > NOTABLE_INVOLVEMENT * involvement.max())} are collinear within {within}"
         rows = moments.total_rows if k is None else int(moments.rows[k])
         if rows - (len(moments.classes) if k is None else 1) < len(values):
             cause += f", as {counted(rows, 'row')} cannot span {counted(len(values), 'feature')}"

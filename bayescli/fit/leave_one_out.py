@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, members, quotient, slices
+from bayescli.fit import tuning
 from bayescli.fit.blend import Blend, shrinkage_target
 from bayescli.fit.moments import Moments
 from bayescli.model.covariance import SINGULAR
@@ -18,7 +19,7 @@ from bayescli.model.dataset import Design
 from bayescli.model.rule import IMPOSSIBLE
 
 FLOOR = 1e-14  # the least share of a variance that leaving a row out may leave, so that scores stay finite
-MOST_WEIGHTS = 32
+TINY_VARIANCE = 1e-100  # stands in for 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,15 @@ def can_spare(moments: Moments, blend: Blend, weight: float) -> bool:
 
 
 def leave_one_out(moments: Moments, blend: Blend, rows: Design, mapper: Mapper = map) -> LeftOut:
-    """The rows are among those of the moments."""
-    log_f, least_kept = np.empty((len(moments.classes), len(rows.x))), 1.0
+    """Score each row without itself. The rows must be among those of the moments."""
+    log_f = np.empty((len(moments.classes), len(rows.x)))
+    least_kept = 1.0
     for alike in _by_weight(rows, blend):
         scorer = _Scorer(moments, blend, float(rows.weights[alike].mean()))
-        runs = [alike[run] for run in slices(len(alike), len(rows.features), cells=1 << 16, least=1024)]
+        runs = [alike[run] for run in slices(len(alike), len(rows.features), least=1024)]
         for run, (scores, kept) in zip(runs, mapper(scorer.scores, [rows.take(run) for run in runs]), strict=True):
-            log_f[:, run], least_kept = scores, min(least_kept, kept)
+            log_f[:, run] = scores
+            least_kept = min(least_kept, kept)
     return LeftOut(log_f.T, least_kept > SINGULAR)
 
 
@@ -49,8 +52,8 @@ def _by_weight(rows: Design, blend: Blend) -> list[Indices]:
     if rows.weight is None or blend.form != "full" or blend.pooling == 0:
         return [np.arange(len(rows.x))]
     weights, bands = np.unique(rows.weight, return_inverse=True)
-    if len(weights) > MOST_WEIGHTS:
-        weights, bands = np.unique((rows.weight / weights[-1] * MOST_WEIGHTS).round(), return_inverse=True)
+    if len(weights) > tuning.WEIGHT_BANDS:
+        weights, bands = np.unique((rows.weight / weights[-1] * tuning.WEIGHT_BANDS).round(), return_inverse=True)
     return members(bands, len(weights))
 
 
@@ -59,19 +62,23 @@ class _Scorer:
 
     def __init__(self, moments: Moments, blend: Blend, usual_weight: float) -> None:
         self.moments = moments.reduced("diagonal") if blend.form == "diagonal" else moments
-        self.blend, self.usual_weight = blend, usual_weight
+        self.blend = blend
+        self.usual_weight = usual_weight
         self.scale = np.sqrt(shrinkage_target(moments, blend))
         self._axes: dict[tuple[int, float], tuple[Array, Array]] = {}
 
     def scores(self, rows: Design) -> tuple[Array, float]:
-        """log f as (classes, rows), and the least share of its determinant that a row's own class keeps."""
-        moments, weights = self.moments, rows.weights
+        """Return log f as (classes, rows), and the least share of its determinant that a row's own class keeps."""
+        moments = self.moments
+        weights = rows.weights
         n_c = moments.weight[rows.label]
         rho = np.where(moments.rows[rows.label] == 1, 0, quotient(n_c, n_c - weights))
-        u, lost = (rows.x - moments.mean[rows.label]) / self.scale, weights * rho
+        u = (rows.x - moments.mean[rows.label]) / self.scale
+        lost = weights * rho
         # With equal weights, all rows share their divisors.
         removed = weights[:1] if rows.weight is None else weights
-        log_f, least_kept = np.empty((len(moments.classes), len(u))), 1.0
+        log_f = np.empty((len(moments.classes), len(u)))
+        least_kept = 1.0
         for k, own in enumerate(members(rows.label, len(moments.classes))):
             log_f[k], _ = self._downdated(k, (rows.x - moments.mean[k]) / self.scale, u, lost, removed, False)
             if moments.rows[k] == 1:
@@ -83,18 +90,22 @@ class _Scorer:
         return log_f, least_kept
 
     def _downdated(self, k: int, z: Array, u: Array, lost: Array, removed: Array, own: bool) -> tuple[Array, float]:
-        """log f_k at the offsets z, under Σ = A − β·uu′. A has the new divisors, and β·uu′ is the row's part in it."""
-        moments, shrinkage = self.moments, self.blend.shrinkage
+        """Return log f_k at the offsets z under Σ = A − β·uu′, and the least share of A's determinant that Σ keeps.
+
+        A has the new divisors, and β·uu′ is the row's part in it.
+        """
+        moments = self.moments
+        shrinkage = self.blend.shrinkage
         a, b = ((1 - shrinkage) * c for c in self.blend.coefficients(moments, k, removed, own))
         beta = (a + b if own else b) * lost  # another class feels the loss only through W
 
         if moments.form == "diagonal":
             before = (a[:, None] * moments.scatter[k] + b[:, None] * moments.pooled) / self.scale**2 + shrinkage
-            after = np.maximum(before - beta[:, None] * u**2, FLOOR * before + 1e-100) if beta.any() else before
+            after = np.maximum(before - beta[:, None] * u**2, FLOOR * before + TINY_VARIANCE) if beta.any() else before
             return -((z**2 / after).sum(axis=1) + np.log(after).sum(axis=1)) / 2, float(quotient(after, before).min())
 
         spectrum, axes = self._principal_axes(k, own)
-        variances = np.maximum((a + b)[:, None] * spectrum + shrinkage, 1e-100)
+        variances = np.maximum((a + b)[:, None] * spectrum + shrinkage, TINY_VARIANCE)
         white_z = z @ axes / np.sqrt(variances)
         total = np.log(variances).sum(axis=1) + np.einsum("nd,nd->n", white_z, white_z)
         if not beta.any():
@@ -105,7 +116,7 @@ class _Scorer:
         return -(total + np.log(r) + beta * np.einsum("nd,nd->n", white_z, white_u) ** 2 / r) / 2, float(r.min())
 
     def _principal_axes(self, k: int, own: bool) -> tuple[Array, Array]:
-        """Of W_k and W in their proportions. Classes that are wholly pooled share theirs."""
+        """Return the spectrum and axes of W_k and W in their proportions. Wholly pooled classes share theirs."""
         a, b = self.blend.coefficients(self.moments, k, self.usual_weight, own)
         pooled_share = float(quotient(b, a + b, otherwise=1))
         key = (k if pooled_share < 1 else -1, round(pooled_share, 13))

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, members, quotient, slices
+from bayescli.arrays import LARGE_CELLS, Array, Indices, Mask, members, quotient, slices
 from bayescli.errors import DataError
 from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import Design
@@ -19,6 +19,9 @@ from bayescli.names import Names, listed, positions, union
 
 Form = Literal["diagonal", "residuals", "pooled", "full"]
 """What is kept of the correlations: nothing, the centred rows, the pooled scatter, or each class's scatter."""
+
+SCATTER_RANGE = (1e-280, 1e290)  # within which products and sums of scatters still fit in a double
+LEAST_REMAINDER = 1e-6  # of a weight or a variance after a subtraction; less has lost six digits
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +39,11 @@ class Moments:
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
     def of(cls, rows: Design, form: Form) -> Moments:
-        """Of complete rows."""
-        classes, d = len(rows.classes), len(rows.features)
-        weight, mean = np.zeros(classes), np.zeros((classes, d))
+        """Return the moments of complete rows."""
+        classes = len(rows.classes)
+        d = len(rows.features)
+        weight = np.zeros(classes)
+        mean = np.zeros((classes, d))
         scatter = np.zeros((classes, d, d) if form == "full" else (classes, d))
         groups = members(rows.label, classes)
         ordered = _as_columns(rows.x, np.concatenate([*groups, np.empty(0, int)]))
@@ -47,7 +52,8 @@ class Moments:
                 weight[k], mean[k] = _centre(z, None if rows.weight is None else rows.weight[groups[k]])
                 scatter[k] = z @ z.T if form == "full" else np.einsum("dn,dn->d", z, z)
         pooled = ordered @ ordered.T if form == "pooled" else scatter.sum(axis=0)
-        sizes, residuals = np.array(list(map(len, groups)), int), ordered.T if form == "residuals" else None
+        residuals = ordered.T if form == "residuals" else None
+        sizes = np.array(list(map(len, groups)), int)
         return cls(rows.classes, rows.features, sizes, weight, mean, scatter, pooled, residuals)
 
     @property
@@ -57,7 +63,8 @@ class Moments:
         return "diagonal" if self.residuals is None else "residuals"
 
     def serves(self, form: Form) -> bool:
-        order = ("diagonal", "residuals", "pooled", "full")
+        """Whether these moments keep at least what that form does."""
+        order = get_args(Form)
         return order.index(self.form) >= order.index(form)
 
     def names(self, features: Mask) -> str:
@@ -93,13 +100,14 @@ class Moments:
     def check_range(self) -> None:
         """Refuse features whose variances a double cannot hold."""
         scatter = self.total_scatter
-        extreme = ~((scatter < 1e290) & ((scatter > 1e-280) | self.constant))
+        least, most = SCATTER_RANGE
+        extreme = ~((scatter < most) & ((scatter > least) | self.constant))
         if extreme.any():
             names = self.names(extreme)
             raise DataError(f"The values in {names} are too large or too small to be squared.", "Change their unit.")
 
     def reduced(self, form: Form) -> Moments:
-        """With no more than that form keeps."""
+        """Drop whatever that form does not keep."""
         scatter = self.scatter if form == "full" else self.class_diagonals
         pooled = variances_of(self.pooled) if form == "diagonal" else self.pooled
         return replace(self, scatter=scatter, pooled=pooled, residuals=None if form == "diagonal" else self.residuals)
@@ -116,10 +124,10 @@ class Moments:
         return row
 
     def aligned(self, classes: Names, features: Features) -> Moments:
-        """The same moments under other names; a new class is empty, and a new feature (an indicator) is 0."""
+        """Return the moments of other classes and features. A new class is empty, and a new indicator is 0."""
         moments = self
         if classes != self.classes:
-            moments = self.among(positions(classes, self.classes), classes)
+            moments = self._of_classes(classes)
         if features != self.features:
             places = positions(features, self.features)
             mean, scatter = (_gather(v, places, range(1, v.ndim)) for v in (moments.mean, moments.scatter))
@@ -134,23 +142,27 @@ class Moments:
         kept = self.aligned(self.classes, tuple(self.features[j] for j in features))
         return kept if self.target is None else replace(kept, target=self.target[features])
 
-    def among(self, places: Indices, classes: Names) -> Moments:
+    def _of_classes(self, classes: Names) -> Moments:
         """The pooled scatter stays, so only empty classes may go."""
+        places = positions(classes, self.classes)
         rows, weight, mean, scatter = (
             _gather(v, places, range(1)) for v in (self.rows * 1.0, self.weight, self.mean, self.scatter)
         )
         return replace(self, classes=classes, rows=rows.astype(int), weight=weight, mean=mean, scatter=scatter)
 
     def __add__(self, other: Moments) -> Moments:
-        classes, features = union(self.classes, other.classes), union(self.features, other.features)
-        a, b = self.reduced(other.form), other.reduced(self.form)
-        return a.aligned(classes, features)._combined(b.aligned(classes, features), 1)
+        classes = union(self.classes, other.classes)
+        features = union(self.features, other.features)
+        a = self.reduced(other.form).aligned(classes, features)
+        b = other.reduced(self.form).aligned(classes, features)
+        return a._combined(b, 1)
 
     def minus(self, part: Design) -> Moments | None:
-        """These moments without some of their rows; None if cancellation would cost a variance six digits."""
+        """Return the moments without some of their rows, or None if the subtraction would not be accurate."""
         rest = self._combined(Moments.of(part, self.form), -1)
-        kept = (rest.weight > 1e-6 * self.weight).all() and (rest.class_diagonals >= 1e-6 * self.class_diagonals).all()
-        return rest if kept else None
+        keeps_weights = (rest.weight > LEAST_REMAINDER * self.weight).all()
+        keeps_variances = (rest.class_diagonals >= LEAST_REMAINDER * self.class_diagonals).all()
+        return rest if keeps_weights and keeps_variances else None
 
     @np.errstate(over="ignore", invalid="ignore")
     def _combined(self, other: Moments, sign: int) -> Moments:
@@ -160,7 +172,7 @@ class Moments:
         gap = other.mean - self.mean
         z = np.sqrt(abs(share * self.weight))[:, None] * gap
         scatter = self.scatter + sign * other.scatter
-        for part in slices(len(z), scatter[:1].size, cells=1 << 20):
+        for part in slices(len(z), scatter[:1].size, LARGE_CELLS):
             scatter[part] += sign * (z[part, :, None] * z[part, None, :] if scatter.ndim == 3 else z[part] ** 2)
         pooled = self.pooled + sign * (other.pooled + (z.T @ z if self.pooled.ndim == 2 else (z**2).sum(axis=0)))
         mean = self.mean + share[:, None] * gap
@@ -168,7 +180,7 @@ class Moments:
 
 
 def _as_columns(x: Array, order: Indices) -> Array:
-    """A copy of the rows in that order, as (features, rows)."""
+    """Return a copy of the rows in that order, as (features, rows)."""
     if x.flags.c_contiguous or x.shape[1] > len(x):
         return np.ascontiguousarray(x)[order].T
     ordered = np.empty(x.shape[::-1])
@@ -183,7 +195,7 @@ def _by_class(ordered: Array, groups: list[Indices]) -> Iterator[Array]:
 
 
 def _centre(z: Array, weights: Array | None) -> tuple[float, Array]:
-    """Turn a class's columns x into √w (x − μ), and give its weight and μ."""
+    """Turn a class's columns x into √w (x − μ), and return its weight and μ."""
     # Measured from the first row, a constant has variance exactly 0 and a large origin costs no digits.
     origin = z[:, 0].copy()
     z -= origin[:, None]

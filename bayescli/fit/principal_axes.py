@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array
+from bayescli.fit import tuning
 from bayescli.fit.moments import Moments
 from bayescli.model.covariance import Factored, variances_of
 
-MOST_NUMBERS = 1_250_000  # in the factors of a model file
-LEAST_FACTORS = 12
+NEGLIGIBLE_VARIANCE = 1e-9  # of the greatest, below which an axis is rounding error
 
 
 @dataclass(frozen=True, eq=False)
 class PrincipalAxes:
-    """Of the features divided by `scale`."""
+    """The principal axes of the features divided by `scale`."""
 
     scale: Array
     axes: Array  # (axes, features), orthonormal
@@ -25,8 +25,9 @@ class PrincipalAxes:
 
     @classmethod
     def of(cls, moments: Moments, per_scatter: float, target: Array) -> PrincipalAxes:
-        """Of per_scatter · W, with each feature scaled by the root of its `target` variance."""
-        scale, d = np.sqrt(target), len(target)
+        """Return those of per_scatter · W, with each feature scaled by the root of its `target` variance."""
+        scale = np.sqrt(target)
+        d = len(target)
         if moments.residuals is not None and len(moments.residuals) < d:
             z = moments.residuals * (per_scatter**0.5 / scale)
             variances, scores = _leading(z @ z.T, d)
@@ -35,6 +36,7 @@ class PrincipalAxes:
             scatter = moments.pooled if moments.residuals is None else moments.residuals.T @ moments.residuals
             variances, vectors = _leading(per_scatter * scatter / scale / scale[:, None], d)
             axes = vectors.T
+        # An axis may point either way, so fix its sign: its largest entry is positive.
         axes *= np.sign(axes[np.arange(len(axes)), abs(axes).argmax(axis=1)])[:, None]
         total = per_scatter * float((variances_of(moments.pooled) / target).sum())
         return cls(scale, axes, variances, max(total - variances.sum(), 0) / max(d - len(axes), 1))
@@ -51,7 +53,8 @@ class PrincipalAxes:
 
 
 def _leading(matrix: Array, features: int) -> tuple[Array, Array]:
-    """The greatest eigenvalues, and their vectors in columns."""
+    """Return the greatest eigenvalues, and their vectors in columns."""
     values, vectors = np.linalg.eigh(matrix)
-    count = min(np.count_nonzero(values > 1e-9 * values[-1]), max(LEAST_FACTORS, MOST_NUMBERS // features))
+    most = max(tuning.LEAST_FACTORS, tuning.FACTOR_CELLS // features)
+    count = min(np.count_nonzero(values > NEGLIGIBLE_VARIANCE * values[-1]), most)
     return values[::-1][:count], vectors[:, ::-1][:, :count]

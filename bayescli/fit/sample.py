@@ -30,7 +30,7 @@ class Sample:
         return cls(size, Counter(dict(zip(rows.classes, sizes, strict=True))), ((rows, keys_of(rows.number)),))
 
     def numbered_from(self, first: int) -> Sample:
-        """A block is read before the rows ahead of it have been counted."""
+        """Number a block's rows, which were read before the rows ahead of them had been counted."""
         ((rows, _),) = self.parts
         rows = replace(rows, number=first + np.arange(len(rows)))
         return Sample(self.size, self.population, ((rows, keys_of(rows.number)),))
@@ -46,7 +46,7 @@ class Sample:
             low = np.flatnonzero(keys <= ceilings.take(rows.label))
             parts.append((rows.take(low), keys[low]))
         merged = Sample(min(self.size, other.size), self.population + other.population, tuple(parts), self.ceilings)
-        # Choosing among the candidates is dear, so it waits until they are many.
+        # Choosing among the candidates is slow, so it waits until they are many.
         return merged.settled if sum(len(keys) for _, keys in parts) > 2 * merged.size else merged
 
     @property
@@ -55,28 +55,32 @@ class Sample:
 
     @property
     def rows(self) -> Dataset:
-        """In the order of the input."""
+        """The sampled rows, in the order of the input."""
         return self.settled.parts[0][0]
 
     @cached_property
     def settled(self) -> Sample:
+        """The same sample in one part, without the candidates whose keys are too high."""
         rows = Dataset.joined([rows for rows, _ in self.parts])
-        keys, ceilings = np.concatenate([keys for _, keys in self.parts]), {}
+        keys = np.concatenate([keys for _, keys in self.parts])
+        ceilings = {}
         if not self.is_whole:
             cap = class_cap(np.array(list(self.population.values())), self.size)
             for name, own in zip(rows.classes, members(rows.label, len(rows.classes)), strict=True):
                 if len(own) >= cap:
                     ceilings[name] = float(np.partition(keys[own], cap - 1)[cap - 1])
             kept = keys <= np.array([ceilings.get(name, 1.0) for name in rows.classes]).take(rows.label)
-            rows, keys = rows.take(kept), keys[kept]
+            rows = rows.take(kept)
+            keys = keys[kept]
         return Sample(self.size, self.population, ((rows, keys),), ceilings)
 
     def of_file(self, position: int, first_number: int) -> Sample:
-        """A file's finished sample with fresh keys, so that files with the same rows in one order give different ones.
+        """Give a file's finished sample fresh keys, so that files with the same rows give different samples.
 
         The keys are distributed as the lowest of as many uniform numbers as the class has rows (Rényi).
         """
-        rows, random = self.rows, np.random.default_rng([tuning.SEED, position])
+        rows = self.rows
+        random = np.random.default_rng([tuning.SEED, position])
         keys = np.empty(len(rows))
         for name, own in sorted(zip(rows.classes, members(rows.label, len(rows.classes)), strict=True)):
             gaps = random.exponential(size=len(own)) / (self.population[name] - np.arange(len(own)))
@@ -85,12 +89,12 @@ class Sample:
 
 
 def keys_of(numbers: Indices) -> Array:
-    """The fractional parts of their multiples of the golden ratio, whose lowest are spread evenly through a file."""
+    """Return the fractional parts of multiples of the golden ratio, whose lowest are spread evenly through a file."""
     return np.asarray((numbers.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15) * 2.0**-64)
 
 
 def class_cap(population: Indices, size: int) -> int:
-    """The most rows that any class may keep: rare classes keep all of theirs, and the others share what is left."""
+    """Return the most rows that any class may keep. Rare classes keep all theirs, and the others share the rest."""
     sizes = np.sort(population)
     even_shares = (size - (np.cumsum(sizes) - sizes)) // np.arange(len(sizes), 0, -1)
     capped = even_shares[sizes > even_shares]
@@ -98,11 +102,11 @@ def class_cap(population: Indices, size: int) -> int:
 
 
 def lowest_keys(label: Indices, classes: int, size: int) -> Indices:
-    """The positions of a sample of rows that are at hand."""
+    """Return the positions of a sample of rows that are at hand."""
     if len(label) <= size:
         return np.arange(len(label))
-    cap, keys = class_cap(np.bincount(label, minlength=classes), size), keys_of(np.arange(len(label)))
-    chosen = (
-        own[np.argpartition(keys[own], cap - 1)[:cap]] if len(own) > cap else own for own in members(label, classes)
-    )
-    return np.sort(np.concatenate(list(chosen)))
+    cap = class_cap(np.bincount(label, minlength=classes), size)
+    keys = keys_of(np.arange(len(label)))
+    by_class = members(label, classes)
+    chosen = [own[np.argpartition(keys[own], cap - 1)[:cap]] if len(own) > cap else own for own in by_class]
+    return np.sort(np.concatenate(chosen))

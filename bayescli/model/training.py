@@ -61,7 +61,7 @@ class Profile:
     deviations: list[Vector]
     kurtosis: Vector
     column_means: Vector  # of each feature in its own unit, over all classes
-    missing_shares: dict[str, Share]  # of the columns that had holes
+    missing_shares: dict[str, Share]  # of the columns that had missing cells
 
 
 @dataclass(frozen=True)
@@ -111,6 +111,10 @@ class Training:
 
     @property
     def textbook_name(self) -> str | None:
-        """None for a blend."""
-        names: dict[tuple[float, bool], str] = {(0, False): "full", (1, False): "shared", (0, True): "diagonal"}
-        return None if self.shrinkage else names.get((self.pooling, self.diagonal))
+        return textbook_name(self.pooling, self.shrinkage, self.diagonal)
+
+
+def textbook_name(pooling: float, shrinkage: float, diagonal: bool) -> str | None:
+    """Return the name of the estimate that these settings give, or None if they blend several."""
+    names: dict[tuple[float, bool], str] = {(0, False): "full", (1, False): "shared", (0, True): "diagonal"}
+    return None if shrinkage else names.get((pooling, diagonal))
