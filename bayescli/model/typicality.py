@@ -55,8 +55,8 @@ class Typicality:
 
     @cached_property
     def _textbook_name(self) -> str | None:
-        model, gaussians = self.model, self.model.densities.moments()
-        if model.is_mixture():
+        model, gaussians = self.model, self.model.densities.as_gaussians()
+        if gaussians is None:
             return None
         if model.training:
             return model.training.textbook_name

@@ -49,12 +49,13 @@ def boundary(model: Model, a: int, b: int) -> Boundary:
     pair, rule = TwoClasses(model, a, b), model.rule
     threshold = rule.threshold(a, b) if rule.pairwise else math.nan
     cut = ratio_threshold = model.likelihood_ratio_threshold(a, b) if rule.pairwise else math.nan
-    if model.is_mixture(a, b):
+    gaussians = model.densities.among([a, b]).as_gaussians()
+    if gaussians is None:
         return Boundary(pair.names, "mixture", threshold, ratio_threshold, pair.mahalanobis)
     if math.isnan(cut):
         cut = -model.temperature * model.among(np.array([a, b])).log_odds_constant(0, 1)
 
-    ((_, f_a),), ((_, f_b),) = model.densities.of_class(a), model.densities.of_class(b)
+    f_a, f_b = gaussians
     ratio, cuts = LogRatio.of(f_a, f_b), None
     kind = _shape(ratio, cut, len(f_a.mean))
     if len(f_a.mean) == 1:
@@ -88,9 +89,10 @@ def _digits(standardised_mean: Array, curved: bool) -> int:
 
 def discriminants(model: Model) -> list[Equation] | None:
     """log π_k + b_k + (log f_k)/T for each class, less what all share. A mixture has no such polynomial."""
-    if model.is_mixture():
+    gaussians = model.densities.as_gaussians()
+    if gaussians is None:
         return None
-    gaussians, temperature, functions = model.densities.moments(), model.temperature, []
+    temperature, functions = model.temperature, []
     for f, log_prior, offset in zip(gaussians, model.rule.log_priors, model.offsets, strict=True):
         linear, spread = f.covariance.solve(f.mean) / temperature, f.covariance.deviations
         quadratic, constant = None, log_prior + offset - linear @ f.mean / 2

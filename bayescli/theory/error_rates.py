@@ -35,12 +35,13 @@ class Theoretical:
 
 
 def theoretical_error(model: Model, mapper: Mapper = map) -> Theoretical:
-    if not model.is_mixture():
+    if gaussians := model.densities.as_gaussians():
         if len(model.classes) == 2:
             return two_class_error(TwoClasses(model, 0, 1))
-        model = replace(model, densities=Densities.of(_standardised(model.densities.moments())))
+        gaussians = _standardised(gaussians)
+        model = replace(model, densities=Densities.of(gaussians))
         if model.densities.dimension == 1 and model.rule.stakes is not None and len(model.classes) <= MANY_CLASSES:
-            return _exact("exact", confusion_on_a_line(model), model.rule)
+            return _exact("exact", confusion_on_a_line(model, gaussians), model.rule)
     sampled = sample_confusion(model, mapper)
     loss = model.rule.loss(sampled.confusion)
     return Theoretical(

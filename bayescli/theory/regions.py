@@ -10,6 +10,7 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices
 from bayescli.limits import MANY_CLASSES
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 from bayescli.theory.boundary import roots
 from bayescli.theory.log_ratio import normal_cdf
@@ -24,9 +25,12 @@ class Region:
 
 def regions(model: Model) -> list[Region]:
     """The intervals of a one-feature model's real rule, on the transformed feature."""
-    solvable = model.rule.pairwise and len(model.classes) <= MANY_CLASSES and not model.is_mixture()
+    gaussians = model.densities.as_gaussians()
+    if gaussians and model.rule.pairwise and len(model.classes) <= MANY_CLASSES:
+        cuts = _pairwise_roots(model, gaussians)
+    else:
+        cuts = _searched_cuts(model)
     gaussians = model.densities.moments()
-    cuts = _pairwise_roots(model) if solvable else _searched_cuts(model)
     spread = float(gaussians.deviations.max())
     if len(cuts):
         margin = spread + abs(cuts[[0, -1]] - gaussians.centre[0])
@@ -43,10 +47,10 @@ def regions(model: Model) -> list[Region]:
     return found
 
 
-def confusion_on_a_line(model: Model) -> Array:
+def confusion_on_a_line(model: Model, gaussians: Gaussians) -> Array:
     confusion = np.zeros((len(model.classes), len(model.classes)))
     for region in regions(model):
-        for k, f in enumerate(model.densities.moments()):
+        for k, f in enumerate(gaussians):
             start, end = (np.array([region.start, region.end]) - f.mean) / f.covariance.deviations
             if start > 0:  # mirrored, so that a far interval is a difference of small numbers
                 start, end = -end, -start
@@ -58,13 +62,13 @@ def _winners(model: Model, points: Array) -> Indices:
     return model.decide(points[:, None])
 
 
-def _pairwise_roots(model: Model) -> Array:
+def _pairwise_roots(model: Model, gaussians: Gaussians) -> Array:
     found = []
     for a, b in combinations(range(len(model.classes)), 2):
         cut = model.likelihood_ratio_threshold(a, b)
         if math.isnan(cut):
             return _searched_cuts(model)
-        found += roots(model.densities.moments()[a], model.densities.moments()[b], cut)
+        found += roots(gaussians[a], gaussians[b], cut)
     return np.unique(found)
 
 

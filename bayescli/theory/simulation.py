@@ -11,6 +11,7 @@ import numpy as np
 from bayescli.arrays import Array, Indices, Mapper, log_sum_exp, off_diagonal, slices
 from bayescli.limits import MANY_CLASSES
 from bayescli.model.densities import Densities
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 from bayescli.theory.tilts import Tilt, Tilts
 
@@ -32,10 +33,11 @@ class Sampled:
 def sample_confusion(model: Model, mapper: Mapper = map) -> Sampled:
     classes, d = len(model.classes), model.densities.dimension
     points = int(min(POINTS, max(WORK / cost_of_a_point(model.densities, classes), 20 * classes, 4096)))
-    if classes > MANY_CLASSES or classes * d > 2000 or model.is_mixture():
+    gaussians = model.densities.as_gaussians()
+    if gaussians is None or classes > MANY_CLASSES or classes * d > 2000:
         return _plain(model, points, mapper)
     # Each point is weighed against a proposal for every cell.
-    return _Importance(model, min(points, MOST_WEIGHINGS // classes**2)).estimate(mapper)
+    return _Importance(model, gaussians, min(points, MOST_WEIGHINGS // classes**2)).estimate(mapper)
 
 
 def cost_of_a_point(densities: Densities, classes: int) -> int:
@@ -72,10 +74,11 @@ class _Importance:
     """Draw from the classes and from one tilt for each cell. Every point serves every row, weighted by f_i over the
     mixture of all proposals, so a rare cell gets as many points as a common one."""
 
-    def __init__(self, model: Model, points: int) -> None:
+    def __init__(self, model: Model, gaussians: Gaussians, points: int) -> None:
         self.model = model
+        self.gaussians = gaussians
         classes = len(model.classes)
-        tilts = Tilts(model)
+        tilts = Tilts(model, gaussians)
         found = {cell: tilts.towards(*cell) for cell in permutations(range(classes), 2)}
         self.bounds = np.zeros((classes, classes))
         self.proposals: list[Tilt] = [tilt for unit in tilts.units if (tilt := tilts.product(unit))]
@@ -106,7 +109,7 @@ class _Importance:
         return Sampled(tables.mean(axis=0), cells, float(error), float(risk))
 
     def _replicate(self, number: int) -> Array:
-        densities, rule = self.model.densities.moments(), self.model.rule
+        densities, rule = self.gaussians, self.model.rule
         classes, d = densities.means.shape
         x = _lattice_normals(int(self.counts.sum()), d, np.random.default_rng([SEED, number]))
         for tilt, run in zip(self.proposals, np.split(x, np.cumsum(self.counts)[:-1]), strict=True):

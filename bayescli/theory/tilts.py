@@ -14,6 +14,7 @@ import numpy as np
 
 from bayescli.arrays import Array
 from bayescli.model.gaussian import LOG_2PI
+from bayescli.model.gaussians import Gaussians
 from bayescli.model.model import Model
 
 UNDERFLOW = -750.0
@@ -31,8 +32,8 @@ class Tilt:
 
 
 class Tilts:
-    def __init__(self, model: Model) -> None:
-        self.model, self.rule, densities = model, model.rule, model.densities.moments()
+    def __init__(self, model: Model, densities: Gaussians) -> None:
+        self.model, self.rule = model, model.rule
         self.means = densities.means
         self.precisions = np.array([np.linalg.inv(f.covariance.matrix) for f in densities])
         self.pulls = np.einsum("kde,ke->kd", self.precisions, self.means)

@@ -80,7 +80,8 @@ class TwoClasses:
 
     def _ratio(self, true: int, other: int) -> LogRatio | DrawnRatio:
         pair = self.model.densities.among([true, other])
-        return DrawnRatio(pair, self._work) if self.model.is_mixture(true, other) else LogRatio.of(*pair.moments())
+        gaussians = pair.as_gaussians()
+        return LogRatio.of(*gaussians) if gaussians else DrawnRatio(pair, self._work)
 
     @cached_property
     def mahalanobis(self) -> float:

@@ -86,7 +86,8 @@ def _projected(model: Model, canonical: Canonical, variates: list[int], size: in
     densities = model.densities.image(axes, canonical.origin)
     flat = replace(model, schema=Schema(tuple(names)), densities=densities, transforms={}, training=None)
     # Under one shared covariance, the variates carry all that tells the classes apart.
-    is_linear = not model.is_mixture() and model.densities.moments().shared and bool(model.rule.priors.all())
+    gaussians = model.densities.as_gaussians()
+    is_linear = gaussians is not None and gaussians.shared and bool(model.rule.priors.all())
     is_whole = size == len(model.features) or (is_linear and len(variates) == len(canonical.eigenvalues))
     return View(flat, model, tuple(titles), not is_whole, (axes, canonical.origin))
 
