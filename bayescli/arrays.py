@@ -1,6 +1,7 @@
 """Array types, and the two ways in which work on arrays is divided."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any, NewType, Protocol, TypeVar
 
 import numpy as np
@@ -73,3 +74,28 @@ def sums_by(codes: Indices, values: Array | None, groups: int = 0) -> Array:
 
 def any_in_row(mask: Mask) -> Mask:
     return np.asarray(mask.any(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class HoleBatch:
+    """Rows that lack equally many cells."""
+
+    rows: Indices
+    patterns: Indices  # (patterns, holes): the features that each distinct pattern lacks
+    pattern: Indices  # of each row
+
+    @property
+    def cells(self) -> tuple[Indices, Indices]:
+        """An index of the holes, as (rows, holes)."""
+        return self.rows[:, None], self.patterns[self.pattern]
+
+
+class Holes:
+    def __init__(self, mask: Mask) -> None:
+        self.mask, self.counts = mask, np.count_nonzero(mask, axis=1)
+        self.batches: list[HoleBatch] = []
+        for count, alike in enumerate(members(self.counts, self.counts.max(initial=0) + 1)):
+            for part in slices(len(alike) if count else 0, count**2, cells=1 << 20):
+                rows = alike[part]
+                first, pattern = distinct_rows(np.packbits(mask[rows], axis=1))
+                self.batches.append(HoleBatch(rows, np.nonzero(mask[rows[first]])[1].reshape(-1, count), pattern))

@@ -16,6 +16,8 @@ from bayescli.model.transforms import in_own_units
 
 NOTABLE_SHIFT = 0.75  # pooled standard deviations
 LEAST_ROWS = 100
+MOST_STEPS = 2000
+TOLERANCE = 1e-7
 CHANCE = 3  # standard errors
 LEAST_EXCESS = 0.1  # of missing cells, as a share of the rows
 
@@ -151,3 +153,24 @@ def _expected_rate(reference: Reference, z: Array, others: Indices, rates: Array
     offsets = (reference.means[:, others] - centre) / unit
     slopes = np.linalg.solve(offsets @ offsets.T + 20 / len(z) * np.eye(len(shares)), rates - shares @ rates) @ offsets
     return float(np.clip(shares @ rates + slopes @ gaps, rates.min(), rates.max())), float(slopes @ slopes)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMix:
+    shares: Array
+    standard_errors: Array
+
+    @classmethod
+    def of(cls, log_likelihoods: Array) -> ClassMix:
+        """By EM, from (rows, classes): the shares become the mean posteriors, until they settle."""
+        likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
+        rows, classes = likelihoods.shape
+        shares = np.full(classes, 1 / classes)
+        for _ in range(MOST_STEPS):
+            before, shares = shares, shares * (1 / (likelihoods @ shares) @ likelihoods) / rows
+            if abs(shares - before).max() < TOLERANCE:
+                break
+        # The observed information, on the directions along which the shares still add up to 1.
+        slopes = (likelihoods - likelihoods.mean(axis=1, keepdims=True)) / (likelihoods @ shares)[:, None]
+        covariance = np.linalg.inv(slopes.T @ slopes + np.eye(classes)) - 1 / classes
+        return cls(shares / shares.sum(), np.sqrt(np.clip(covariance.diagonal(), 0, 0.25)))

@@ -8,8 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices
-from bayescli.model.holes import Holes
+from bayescli.arrays import Array, Holes, Indices
 
 SINGULAR = 1e-8
 

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussian
 from bayescli.model.model import Model
 from bayescli.model.transforms import in_own_units
 from bayescli.theory.log_ratio import LogRatio

@@ -12,8 +12,7 @@ from bayescli.arrays import Array, Mapper
 from bayescli.limits import MANY_CLASSES
 from bayescli.model.covariance import Covariance
 from bayescli.model.densities import Densities
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 from bayescli.model.model import Model
 from bayescli.model.rule import Rule
 from bayescli.theory.regions import confusion_on_a_line

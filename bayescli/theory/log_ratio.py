@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from bayescli.arrays import Array
 from bayescli.model.covariance import Full
-from bayescli.model.gaussian import Gaussian
+from bayescli.model.gaussians import Gaussian
 
 STEP = 1 / 16
 BEND = 0.4  # turns slow oscillating decay into fast decay; under 1, so that normal terms still decay

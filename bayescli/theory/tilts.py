@@ -13,8 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.model.gaussian import LOG_2PI
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import LOG_2PI, Gaussians
 from bayescli.model.model import Model
 
 UNDERFLOW = -750.0
