@@ -1,4 +1,4 @@
-"""The stated limits."""
+"""The largest inputs and models that are accepted."""
 
 from bayescli.errors import LimitError
 
@@ -11,6 +11,7 @@ MAX_DRAWN_CLASSES = 60
 MAX_MATRIX_BYTES = 2 << 30
 MAX_LINE_BYTES = 16 << 20
 MANY_CLASSES = 30  # above this, whatever is done for every pair of classes is too much
+BYTES_PER_NUMBER = 8
 
 
 def check_size(classes: int, features: int, matrices: int = 0) -> None:
@@ -29,7 +30,7 @@ def check_size(classes: int, features: int, matrices: int = 0) -> None:
             f"There are {features:,} features, and the limit with full covariance matrices is {MAX_FULL_FEATURES:,}.",
             "Use `covariance=auto` or `covariance=diagonal`.",
         )
-    if 8 * matrices * features**2 > MAX_MATRIX_BYTES:
+    if matrices * features**2 * BYTES_PER_NUMBER > MAX_MATRIX_BYTES:
         raise LimitError(
             f"The covariance matrices of {matrices:,} classes and {features:,} features pass the limit of 2 GiB.",
             "Use `covariance=shared` or `covariance=diagonal`.",

@@ -19,15 +19,21 @@ Names = tuple[str, ...]
 Key = TypeVar("Key", bound=Hashable)
 
 NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?")
-_INVISIBLE = "\ufeff\u200b"
+_INVISIBLE = "\ufeff\u200b"  # a byte order mark and a zero-width space
+
+# A message must stay short enough to read.
+MAX_LISTED_NAMES = 12
+MAX_LISTED_CHOICES = 30  # more, as the user has to pick one
+MAX_NAME_LENGTH = 80
 
 
 def tidy(name: str) -> str:
+    """Return a name without its outer blanks, and with its accents composed."""
     return unicodedata.normalize("NFC", name.strip().strip(_INVISIBLE).strip())
 
 
 def one_line(name: str) -> str:
-    """A column's name, which a spreadsheet may have wrapped in its cell."""
+    """Return a column's name on one line, as a spreadsheet may have wrapped it in its cell."""
     if name.isascii() and name.isprintable():
         return name.strip()
     return " ".join(map(str.strip, tidy(name).splitlines()))
@@ -43,7 +49,7 @@ def union(*groups: Iterable[Key]) -> tuple[Key, ...]:
 
 
 def positions(names: Iterable[Key], among: Iterable[Key]) -> Indices:
-    """Where each name stands among the others, or −1."""
+    """Return where each name stands among the others, or −1 if it is not there."""
     import numpy as np  # `--help` needs this module, and should not wait for NumPy
 
     place = {name: position for position, name in enumerate(among)}
@@ -51,32 +57,38 @@ def positions(names: Iterable[Key], among: Iterable[Key]) -> Indices:
 
 
 def in_class_order(names: Iterable[str]) -> Names:
-    """Numerically if all are numbers, else by code point."""
+    """Sort names by value if all are numbers, and otherwise by code point."""
     ordered = sorted(names)
-    return tuple(sorted(ordered, key=float) if all(map(NUMBER.fullmatch, ordered)) else ordered)
+    if all(map(NUMBER.fullmatch, ordered)):
+        ordered.sort(key=float)
+    return tuple(ordered)
 
 
-def listed(names: Iterable[str], most: int = 12) -> str:
+def listed(names: Iterable[str], most: int = MAX_LISTED_NAMES) -> str:
     quoted = [f"'{shortened(name)}'" for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
 
 
-def itemised(counts: Counter[str], most: int = 12) -> str:
+def itemised(counts: Counter[str], most: int = MAX_LISTED_NAMES) -> str:
     items = [f"{count:,} in '{name}'" for name, count in counts.most_common(most)]
-    return ", ".join(items) + (f", and some in {len(counts) - most:,} more" if len(counts) > most else "")
+    if len(counts) > most:
+        items.append(f"and some in {len(counts) - most:,} more")
+    return ", ".join(items)
 
 
-def shortened(text: str, most: int = 80) -> str:
+def shortened(text: str, most: int = MAX_NAME_LENGTH) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:
-    return f"{number:,.12g} {noun if number == 1 else plural or noun + 's'}"
+    if number != 1:
+        noun = plural or f"{noun}s"
+    return f"{number:,.12g} {noun}"
 
 
 def split_list(value: str | Iterable[object] | None) -> Names:
-    """The items of "a,b" (quoted as in CSV if they hold a comma), or of a collection."""
+    """Return the items of "a,b" (quoted as in CSV if they hold a comma), or of a collection."""
     if isinstance(value, str):
         value = (item for row in csv.reader(value.splitlines(), skipinitialspace=True) for item in row)
     return () if value is None else tuple(tidy(str(item)) for item in value)
@@ -92,23 +104,28 @@ class NameIndex:
             self._alike[one_line(name).casefold()].append(position)
 
     def matches(self, name: str) -> list[int]:
-        alike = self._alike.get(one_line(name).casefold(), [])
-        return [position for position in alike if one_line(self.known[position]) == one_line(name)] or alike
+        """Return the positions of the known names that equal this one or, if none does, that differ only in case."""
+        name = one_line(name)
+        alike = self._alike.get(name.casefold(), [])
+        exact = [position for position in alike if one_line(self.known[position]) == name]
+        return exact or alike
 
     def position(self, name: str, noun: str, context: str) -> int:
-        """The place of a name that the user gave in `context`."""
+        """Return the place of a name that the user gave in `context`."""
         found = self.matches(name)
         if len(found) != 1:
-            raise OptionError(f"Unknown {noun} '{name}' in {context}; choose from {listed(self.known, 30)}.")
+            choices = listed(self.known, MAX_LISTED_CHOICES)
+            raise OptionError(f"Unknown {noun} '{name}' in {context}; choose from {choices}.")
         return found[0]
 
 
 def _plain_spelling(name: str) -> str:
+    """Fold case and width, and drop a final period or zero decimals. Unlike `without_point_zero`, it takes 1.00 too."""
     return re.sub(r"\.$|(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def _spelling_groups(names: Iterable[str]) -> dict[str, list[str]]:
-    """The names that differ only in case, width, a final period or a final .0."""
+    """Group the names by their plain spelling."""
     groups = defaultdict(list)
     for name in names:
         groups[_plain_spelling(name)].append(name)
@@ -116,7 +133,7 @@ def _spelling_groups(names: Iterable[str]) -> dict[str, list[str]]:
 
 
 def alike_spellings(rows: Mapping[str, float]) -> Iterator[tuple[str, str]]:
-    """The rarest and the commonest spelling of each name that is spelt in several ways."""
+    """Yield the rarest and the commonest spelling of each name that is spelt in several ways."""
     for names in _spelling_groups(rows).values():
         if len(names) > 1:
             rare, *_, common = sorted(names, key=rows.__getitem__)
@@ -124,7 +141,7 @@ def alike_spellings(rows: Mapping[str, float]) -> Iterator[tuple[str, str]]:
 
 
 def spelt_as(names: Names, known: Names) -> Names:
-    """Each name as the known ones spell it, where that is clear: 1.0 is the class 1, and TRUE the level True."""
+    """Spell each name as the known ones do, where that is clear: 1.0 is the class 1, and TRUE the level True."""
     if set(names) <= set(known):
         return names
     groups = _spelling_groups(known)
@@ -133,7 +150,7 @@ def spelt_as(names: Names, known: Names) -> Names:
 
 
 def parse_fraction(text: str) -> float:
-    """The value of "0.25" or "1/4"; NaN for anything else."""
+    """Return the value of "0.25" or "1/4", and NaN for anything else."""
     numerator, slash, denominator = text.partition("/")
     try:
         value = float(numerator) / (float(denominator) if slash else 1)
@@ -143,5 +160,5 @@ def parse_fraction(text: str) -> float:
 
 
 def splits_at(sign: str, text: str) -> list[tuple[str, str]]:
-    """Every way to cut the text at the sign, which may also stand inside a name."""
+    """Return every way to cut the text at the sign, which may also stand inside a name."""
     return [(text[:i], text[i + 1 :]) for i, letter in enumerate(text) if letter == sign]

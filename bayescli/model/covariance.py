@@ -10,16 +10,17 @@ import numpy as np
 
 from bayescli.arrays import Array, Holes, Indices
 
-SINGULAR = 1e-8
+SINGULAR = 1e-8  # an eigenvalue of a correlation matrix, under which an inverse loses half of a double's digits
+MIN_HALVED_SIZE = 48  # a smaller triangle is inverted more quickly whole than by halves
 
 
 @dataclass(frozen=True, eq=False)
 class Completion:
-    """Rows whose holes are filled with their conditional means, which leaves each as far away as its known part."""
+    """Rows whose missing cells hold their conditional means, which leaves each row as far away as its known part."""
 
     offsets: Array
     log_det: Array  # of the covariance of each row's known cells
-    spreads: list[Array]  # for each batch of holes, each pattern's conditional covariance, or just its variances
+    spreads: list[Array]  # for each batch, each pattern's conditional covariance, or just its variances
 
 
 class Covariance(ABC):
@@ -29,26 +30,27 @@ class Covariance(ABC):
 
     @staticmethod
     def of(values: Array) -> Covariance:
-        """Factorise a matrix or a list of variances; `LinAlgError` unless it is positive definite."""
+        """Factorise a matrix or a list of variances. Raise `LinAlgError` unless it is positive definite."""
         return Diagonal(values) if values.ndim == 1 else Full(values)
 
     def __init__(self, variances: Array) -> None:
         if not (variances > 0).all():
             raise np.linalg.LinAlgError("a variance is not positive")
-        self.variances, self.deviations = variances, np.sqrt(variances)
+        self.variances = variances
+        self.deviations = np.sqrt(variances)
 
     def same_as(self, other: Covariance) -> bool:
         pairs = zip(self.parameters, other.parameters, strict=False)
         return self is other or (type(self) is type(other) and all(np.array_equal(*pair) for pair in pairs))
 
     def distance2(self, offsets: Array) -> Array:
-        """z′ Σ⁻¹ z for each row z."""
+        """Return z′ Σ⁻¹ z for each row z."""
         white = self.whiten(offsets)
         squares: Array = np.einsum("nd,nd->n", white, white)
         return squares
 
     def image(self, axes: Array) -> Covariance:
-        """The covariance of the projections on the rows of `axes`."""
+        """Return the covariance of the projections on the rows of `axes`."""
         projected = self.times(axes) @ axes.T
         return Full((projected + projected.T) / 2)
 
@@ -58,7 +60,7 @@ class Covariance(ABC):
 
     @cached_property
     def precision(self) -> Array:
-        """Σ⁻¹; of a diagonal covariance, just its diagonal."""
+        """Σ⁻¹ or, if Σ is diagonal, just the diagonal of Σ⁻¹."""
         return self.solve(np.eye(len(self.variances)))
 
     @cached_property
@@ -67,33 +69,37 @@ class Covariance(ABC):
         return variances_of(self.precision)
 
     def precision_among(self, features: Indices) -> Array:
+        """Return those rows and columns of Σ⁻¹."""
         return np.asarray(self.precision[np.ix_(features, features)])
 
     @property
     @abstractmethod
-    def parameters(self) -> tuple[Array, ...]: ...
+    def parameters(self) -> tuple[Array, ...]:
+        """The arrays that it was made from."""
 
     @abstractmethod
     def times(self, points: Array) -> Array:
-        """Σ z"""
+        """Return Σ z."""
 
     @abstractmethod
     def whiten(self, points: Array) -> Array:
-        """A⁻¹ z"""
+        """Return A⁻¹ z."""
 
     @abstractmethod
     def colour(self, white: Array) -> Array:
-        """A z"""
+        """Return A z."""
 
     @abstractmethod
     def solve(self, points: Array) -> Array:
-        """Σ⁻¹ z"""
+        """Return Σ⁻¹ z."""
 
     @abstractmethod
-    def marginal(self, features: Indices) -> Covariance: ...
+    def marginal(self, features: Indices) -> Covariance:
+        """Return the covariance of those features alone."""
 
     @abstractmethod
-    def complete(self, offsets: Array, holes: Holes) -> Completion: ...
+    def complete(self, offsets: Array, missing: Holes) -> Completion:
+        """Fill the missing cells of rows that are given by their offsets from the mean."""
 
 
 class Diagonal(Covariance):
@@ -127,17 +133,19 @@ class Diagonal(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Diagonal(self.variances[features])
 
-    def complete(self, offsets: Array, holes: Holes) -> Completion:
-        spreads = [self.variances[batch.patterns] for batch in holes.batches]
-        return Completion(np.where(holes.mask, 0, offsets), np.log(self.variances) @ ~holes.mask.T, spreads)
+    def complete(self, offsets: Array, missing: Holes) -> Completion:
+        log_det = np.log(self.variances) @ ~missing.mask.T
+        variances = [self.variances[batch.patterns] for batch in missing.batches]
+        return Completion(np.where(missing.mask, 0, offsets), log_det, variances)
 
 
 class Full(Covariance):
-    """Factorised as a correlation matrix, so that no column's unit matters. A is lower triangular."""
+    """Any Σ. It is factorised as a correlation matrix, so that no column's unit matters. A is lower triangular."""
 
     def __init__(self, matrix: Array) -> None:
         super().__init__(matrix.diagonal())
-        self._matrix, self._root = matrix, np.linalg.cholesky(matrix / self.deviations / self.deviations[:, None])
+        self._matrix = matrix
+        self._root = np.linalg.cholesky(correlation_of(matrix))
         self.log_det = float(2 * np.log(self._root.diagonal() * self.deviations).sum())
 
     @property
@@ -172,28 +180,34 @@ class Full(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Full(self._matrix[np.ix_(features, features)])
 
-    def complete(self, offsets: Array, holes: Holes) -> Completion:
-        """With P = Σ⁻¹, the holes M have the mean −P_MM⁻¹ (P z)_M, and det Σ_known = det Σ · det P_MM."""
-        filled = np.where(holes.mask, 0, offsets)
-        pull, log_det, spreads = filled @ self.precision, np.full(len(offsets), self.log_det), []
-        for batch in holes.batches:
-            blocks, cells = self.precision[batch.patterns[:, :, None], batch.patterns[:, None, :]], batch.cells
-            spreads.append(np.linalg.inv(blocks))
-            filled[cells] = -np.einsum("nij,nj->ni", spreads[-1][batch.pattern], pull[cells])
-            log_det[batch.rows] += np.linalg.slogdet(blocks)[1][batch.pattern]
-        return Completion(filled, log_det, spreads)
+    def complete(self, offsets: Array, missing: Holes) -> Completion:
+        """With P = Σ⁻¹, the missing cells M have the mean −P_MM⁻¹ (P z)_M, and det Σ_known = det Σ · det P_MM."""
+        filled = np.where(missing.mask, 0, offsets)
+        p_z = filled @ self.precision
+        log_det = np.full(len(offsets), self.log_det)
+        covariances = []
+        for batch in missing.batches:
+            p_mm = self.precision[batch.patterns[:, :, None], batch.patterns[:, None, :]]
+            conditional = np.linalg.inv(p_mm)
+            cells = batch.cells
+            filled[cells] = -np.einsum("nij,nj->ni", conditional[batch.pattern], p_z[cells])
+            log_det[batch.rows] += np.linalg.slogdet(p_mm).logabsdet[batch.pattern]
+            covariances.append(conditional)
+        return Completion(filled, log_det, covariances)
 
 
 class Factored(Covariance):
     """Σ = D + F′F, with a row of F for each factor. Only `matrix` and `precision` form a square of the features."""
 
     def __init__(self, diagonal: Array, factors: Array) -> None:
-        self.noise, self.factors = Diagonal(diagonal), factors
+        self.noise = Diagonal(diagonal)
+        self.factors = factors
         super().__init__(diagonal + np.einsum("rd,rd->d", factors, factors))
         # With G = F D^(−1/2) and G G′ = U Λ U′, any function of I + G′G is I + B′ φ(Λ) B, where B = U′G.
         loadings = self.noise.whiten(factors)
         spectrum, rotation = np.linalg.eigh(loadings @ loadings.T)
-        self._spectrum, self._axes = np.maximum(spectrum, 0), rotation.T @ loadings
+        self._spectrum = np.maximum(spectrum, 0)  # Λ
+        self._axes = rotation.T @ loadings  # B
         self.log_det = self.noise.log_det + float(np.log1p(self._spectrum).sum())
 
     @property
@@ -209,6 +223,7 @@ class Factored(Covariance):
         return np.asarray(self.noise.precision_among(features) - axes.T / (1 + self._spectrum) @ axes)
 
     def _stretched(self, points: Array, gains: Array) -> Array:
+        """Return (I + B′ φ(Λ) B) z, where the gains are φ(Λ)."""
         return np.asarray(points + (points @ self._axes.T * gains) @ self._axes)
 
     def times(self, points: Array) -> Array:
@@ -227,18 +242,21 @@ class Factored(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Factored(self.noise.variances[features], self.factors[:, features])
 
-    def complete(self, offsets: Array, holes: Holes) -> Completion:
-        """The known cells give a row's factor scores, with the precision I + G G′ over them, and those the holes."""
-        noise = self.noise.complete(offsets, holes)
-        filled, log_det = noise.offsets, noise.log_det + self.log_det - self.noise.log_det
-        pull, whole = self.noise.whiten(filled) @ self._axes.T, np.diag(1 + self._spectrum)
-        for batch in holes.batches:
-            for number, missing in enumerate(batch.patterns):
-                rows, lost = batch.rows[batch.pattern == number], self._axes[:, missing]
-                precision = whole - lost @ lost.T
-                scores = np.linalg.solve(precision, pull[rows].T).T
-                filled[np.ix_(rows, missing)] = scores @ lost * self.noise.deviations[missing]
-                log_det[rows] += np.linalg.slogdet(precision)[1] - np.log1p(self._spectrum).sum()
+    def complete(self, offsets: Array, missing: Holes) -> Completion:
+        """The known cells give a row's factor scores, with the precision I + G G′ over them. Those give the rest."""
+        noise = self.noise.complete(offsets, missing)
+        filled = noise.offsets
+        log_det = noise.log_det + self.log_det - self.noise.log_det
+        projections = self.noise.whiten(filled) @ self._axes.T
+        precision_if_complete = np.diag(1 + self._spectrum)
+        for batch in missing.batches:
+            for pattern, features in enumerate(batch.patterns):
+                rows = batch.rows[batch.pattern == pattern]
+                lost = self._axes[:, features]
+                precision = precision_if_complete - lost @ lost.T
+                scores = np.linalg.solve(precision, projections[rows].T).T
+                filled[np.ix_(rows, features)] = scores @ lost * self.noise.deviations[features]
+                log_det[rows] += np.linalg.slogdet(precision).logabsdet - np.log1p(self._spectrum).sum()
         return Completion(filled, log_det, noise.spreads)
 
 
@@ -253,7 +271,7 @@ def correlation_of(matrix: Array) -> Array:
 
 
 def is_singular(values: Array) -> bool:
-    """Whether a variance is 0, or the smallest eigenvalue of the correlation matrix is under `SINGULAR`."""
+    """Return whether a variance is 0, or the smallest eigenvalue of the correlation matrix is under `SINGULAR`."""
     if not (variances_of(values) > 0).all():
         return True
     if values.ndim == 2:
@@ -265,12 +283,14 @@ def is_singular(values: Array) -> bool:
 
 
 def _invert_triangle(lower: Array) -> Array:
-    """By halves: NumPy has only the general inverse, which is several times the work."""
-    half = len(lower) // 2
-    if half < 24:
+    """Invert a lower triangle by halves. NumPy has only the general inverse, which is several times the work."""
+    if len(lower) < MIN_HALVED_SIZE:
         return np.linalg.inv(lower.T).T  # an upper triangle needs no pivoting, so its zeros stay exact
+    half = len(lower) // 2
+    top = _invert_triangle(lower[:half, :half])
+    bottom = _invert_triangle(lower[half:, half:])
     inverse = np.zeros_like(lower)
-    inverse[:half, :half] = top = _invert_triangle(lower[:half, :half])
-    inverse[half:, half:] = bottom = _invert_triangle(lower[half:, half:])
+    inverse[:half, :half] = top
+    inverse[half:, half:] = bottom
     inverse[half:, :half] = -bottom @ lower[half:, :half] @ top
     return inverse

@@ -17,12 +17,15 @@ from bayescli.names import NameIndex, Names, listed, parse_fraction, split_list,
 Key = TypeVar("Key")
 Pair = str | tuple[str, str]  # "true:decided" stays whole until the classes are known, as a name may hold a colon
 
-PRIOR_SLACK = 0.02
+PRIOR_SLACK = 0.02  # in their sum, so that three priors of 0.33 will do
+SLACK_ROUNDING = 1e-12  # so that a sum of just 0.98 or 1.02 is within the slack
+SUM_ROUNDING = 1e-14  # priors that add up to 1 so nearly are kept to their last digit
+MAX_SUMMED_PRIOR = 1e300  # `fsum` raises an error if it overflows
 
 
 @dataclass(frozen=True)
 class RuleOptions:
-    """What replaces a rule's priors and costs; None keeps them."""
+    """The priors and costs that replace those of a rule. None keeps the rule's own."""
 
     priors: Literal["equal", "estimate"] | tuple[tuple[str, float], ...] | None = None
     costs: tuple[tuple[Pair, float], ...] | None = None
@@ -32,12 +35,15 @@ class RuleOptions:
     def parse(
         cls, priors: str | Mapping[str, float] | None, costs: str | Mapping[tuple[str, str], float] | None
     ) -> RuleOptions:
-        """From "equal", "a=0.2,b=4/5" and "a:b=4", or from the same as mappings."""
+        """Read texts such as "equal", "a=0.2,b=4/5" and "a:b=4", or the same as mappings."""
         given_costs = None if costs is None else _entries(costs, "cost")
         if priors is None:
             return cls(None, given_costs)
-        if (word := str(priors).strip().casefold()) in ("equal", "estimate"):
-            return cls("equal" if word == "equal" else "estimate", given_costs)
+        word = str(priors).strip().casefold()
+        if word == "equal":
+            return cls("equal", given_costs)
+        if word == "estimate":
+            return cls("estimate", given_costs)
         return cls(tuple((str(name), prior) for name, prior in _entries(priors, "prior")), given_costs)
 
     @property
@@ -55,22 +61,25 @@ class RuleOptions:
             return np.full(len(classes), 1 / len(classes))
         if self.priors == "estimate":
             raise OptionError("Only classify can estimate the priors of a batch.", "Give `priors` equal, or by class.")
-        index, priors = NameIndex(classes), np.full(len(classes), np.nan)
+        index = NameIndex(classes)
+        priors = np.full(len(classes), np.nan)
         for name, prior in self.priors:
             k = index.position(name, "class", "the priors")
             if not np.isnan(priors[k]):
                 raise OptionError(f"The priors name the class '{name}' twice.")
             priors[k] = prior
-        if absent := [name for name, prior in zip(classes, priors, strict=True) if np.isnan(prior)]:
+        absent = [classes[k] for k in np.flatnonzero(np.isnan(priors))]
+        if absent:
             raise OptionError(f"The priors leave out {listed(absent)}.", "Give every class one; 0 is allowed.")
         return normalised_priors(priors)
 
     def _costs(self, classes: Names) -> Array | None:
-        index, costs = NameIndex(classes), np.full((len(classes), len(classes)), np.nan)
+        index = NameIndex(classes)
+        costs = np.full((len(classes), len(classes)), np.nan)
         context = self.matrix_source or "the costs"
         for pair, cost in self.costs or ():
             true, decided = (index.position(name, "class", context) for name in _split_pair(pair, index))
-            words = f"deciding '{classes[decided]}' when '{classes[true]}' is true"
+            words = _in_words(classes[true], classes[decided])
             if not np.isnan(costs[true, decided]):
                 raise OptionError(f"The cost of {words} stands twice in {context}.")
             if cost < 0 and true != decided and not self.matrix_source:
@@ -80,7 +89,7 @@ class RuleOptions:
         if self.matrix_source and unnamed.any():
             true, decided = np.argwhere(unnamed)[0]
             raise OptionError(
-                f"{context} has no cost for deciding '{classes[decided]}' when '{classes[true]}' is true.",
+                f"{context} has no cost for {_in_words(classes[true], classes[decided])}.",
                 "Give it a row and a column for every class.",
             )
         zero_one = off_diagonal(len(classes))
@@ -89,18 +98,24 @@ class RuleOptions:
 
 
 def normalised_priors(priors: Array) -> Array:
+    """Return the priors scaled to add up to 1, or refuse them if they are far from that."""
     if (priors < 0).any():
         raise OptionError(f"A prior is negative ({priors.min():g}).")
-    total = math.fsum(np.minimum(priors, 1e300))
-    if abs(total - 1) > PRIOR_SLACK + 1e-12:
+    total = math.fsum(np.minimum(priors, MAX_SUMMED_PRIOR))
+    if abs(total - 1) > PRIOR_SLACK + SLACK_ROUNDING:
         raise OptionError(f"The priors add up to {total:g}, not 1.")
-    return priors if abs(total - 1) < 1e-14 else priors / total
+    return priors if abs(total - 1) < SUM_ROUNDING else priors / total
+
+
+def _in_words(true: str, decided: str) -> str:
+    return f"deciding '{decided}' when '{true}' is true"
 
 
 def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | str, float], ...]:
     pairs: Iterable[tuple[Key | str, object]]
     if isinstance(given, str):
-        pairs = [item.rpartition("=")[::2] for item in split_list(given) or ("",)]
+        items = split_list(given) or ("",)  # an empty text is refused as an unreadable entry
+        pairs = [(key, text) for key, _, text in (item.rpartition("=") for item in items)]
     elif hasattr(given, "items"):
         pairs = given.items()
     else:
@@ -117,9 +132,13 @@ def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | s
 
 
 def _split_pair(pair: Pair, classes: NameIndex) -> tuple[str, str]:
+    """Return the true class and the decided one. Of several colons, the one between two known classes divides them."""
     if isinstance(pair, tuple):
         return str(pair[0]), str(pair[1])
     splits = splits_at(":", str(pair))
     if not splits:
         raise OptionError(f"The cost '{pair}' names one class.", "Write it like TRUE:DECIDED=4.")
-    return next((split for split in splits if all(map(classes.matches, split))), splits[0])
+    for true, decided in splits:
+        if classes.matches(true) and classes.matches(decided):
+            return true, decided
+    return splits[0]

@@ -26,7 +26,8 @@ class Feature(NamedTuple):
 
     def values(self, levels: Names) -> list[float]:
         """Return its value for each level of its column, then for an unseen level, and last for a missing cell."""
-        return [*(level == self.level for level in levels), *((0, 1) if self.is_flag else (np.nan, np.nan))]
+        by_level = [float(level == self.level) for level in levels]
+        return [*by_level, 0, 1] if self.is_flag else [*by_level, np.nan, np.nan]
 
     @property
     def name(self) -> str:
@@ -40,9 +41,11 @@ Features = tuple[Feature, ...]
 
 @dataclass(frozen=True)
 class Schema:
+    """The usual features are the numeric columns, an indicator for each level but the base, and then the flags."""
+
     numeric: Names
     categories: Mapping[str, Names] = field(default_factory=dict)  # each column's levels, the base first
-    flagged: Names = ()
+    flagged: Names = ()  # the columns whose being missing is a feature
     chosen: Features | None = None  # the features, if they are not the usual ones in the usual order
 
     @property
@@ -76,18 +79,18 @@ class Schema:
         return [(own, self._indicator_values(own, levels)) for levels, own in by_column]
 
     def with_base_levels(self) -> Schema:
-        """With an indicator for every level, for as long as the base is not known."""
+        """Return the schema with an indicator for every level, which serves until the base is known."""
         return replace(self, chosen=self._features(first_level=0)) if self.categories else self
 
     def keeping(self, features: Iterable[int]) -> Schema:
-        """Those features, and the columns that they need."""
+        """Return the schema of those features, and of the columns that they need."""
         kept = tuple(self.features[j] for j in features)
         used = {feature.column for feature in kept}
         flagged = tuple(feature.column for feature in kept if feature.is_flag)
         return replace(self.only(used), flagged=flagged, chosen=kept)
 
     def only(self, columns: Iterable[str]) -> Schema:
-        """The usual features of those columns."""
+        """Return the schema of those columns, with their usual features and no flags."""
         used = set(columns)
         return Schema(
             tuple(name for name in self.numeric if name in used),
@@ -98,5 +101,8 @@ class Schema:
         return np.array([self.features[j].values(levels) for j in features], float).reshape(-1, len(levels) + 2)
 
     def _features(self, first_level: int) -> Features:
-        indicators = (Feature(c, level) for c, levels in self.categories.items() for level in levels[first_level:])
-        return (*map(Feature, self.numeric), *indicators, *(Feature(c, is_flag=True) for c in self.flagged))
+        features = [Feature(column) for column in self.numeric]
+        for column, levels in self.categories.items():
+            features += [Feature(column, level) for level in levels[first_level:]]
+        features += [Feature(column, is_flag=True) for column in self.flagged]
+        return tuple(features)

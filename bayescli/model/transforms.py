@@ -11,16 +11,23 @@ import numpy as np
 from bayescli.arrays import Array
 from bayescli.model.schema import Feature, Features
 
+# Each of these keeps a result finite.
+MAX_EXP_ARGUMENT = 709
+MAX_SINH_ARGUMENT = 600  # which leaves room for the scale
+MAX_ASINH_ARGUMENT = 1e308
+
 
 @dataclass(frozen=True)
 class Log:
+    """The natural logarithm, for a feature that is always positive."""
+
     kind: Literal["log"] = "log"
 
     def __call__(self, x: Array) -> Array:
         return np.log(x)
 
     def inverse(self, z: Array) -> Array:
-        return np.exp(np.minimum(z, 709))
+        return np.exp(np.minimum(z, MAX_EXP_ARGUMENT))
 
     def log_slope(self, x: Array) -> Array:
         return -np.log(x)
@@ -39,16 +46,18 @@ class Asinh:
 
     def __call__(self, x: Array) -> Array:
         with np.errstate(over="ignore"):
-            return np.asarray(np.arcsinh(np.clip((x - self.centre) / self.scale, -1e308, 1e308)))
+            standardised = (x - self.centre) / self.scale
+        return np.asarray(np.arcsinh(np.clip(standardised, -MAX_ASINH_ARGUMENT, MAX_ASINH_ARGUMENT)))
 
     def inverse(self, z: Array) -> Array:
-        return self.centre + self.scale * np.sinh(np.clip(z, -600, 600))
+        return self.centre + self.scale * np.sinh(np.clip(z, -MAX_SINH_ARGUMENT, MAX_SINH_ARGUMENT))
 
     def log_slope(self, x: Array) -> Array:
         return np.asarray(-np.log(np.hypot(x - self.centre, self.scale)))
 
     def formula(self, name: str) -> str:
-        shifted = f"({name} {'-' if self.centre > 0 else '+'} {abs(self.centre):.12g})" if self.centre else name
+        sign = "-" if self.centre > 0 else "+"
+        shifted = f"({name} {sign} {abs(self.centre):.12g})" if self.centre else name
         return f"asinh({shifted}/{self.scale:.6g})"
 
 
@@ -61,13 +70,17 @@ def transform_of(feature: Feature, transforms: Transforms) -> Transform | None:
 
 
 def transformed(x: Array, features: Features, transforms: Transforms) -> Array:
-    z = np.array(x, order="F") if transforms else x
+    """Return g(x), which is x itself and no copy if there are no transforms."""
+    if not transforms:
+        return x
+    z = np.array(x, order="F")
     for j, transform in _placed(features, transforms):
         z[:, j] = transform(z[:, j])
     return z
 
 
 def in_own_units(z: Array, features: Features, transforms: Transforms) -> Array:
+    """Return g⁻¹(z)."""
     x = np.array(z, float)
     for j, transform in _placed(features, transforms):
         x[:, j] = transform.inverse(x[:, j])
@@ -75,7 +88,7 @@ def in_own_units(z: Array, features: Features, transforms: Transforms) -> Array:
 
 
 def log_jacobian(x: Array, features: Features, transforms: Transforms) -> Array:
-    """log |g′(x)| of each row, over the cells that it has."""
+    """Return log |g′(x)| of each row, over the cells that it has."""
     total = np.zeros(len(x))
     for j, transform in _placed(features, transforms):
         total += np.nan_to_num(transform.log_slope(x[:, j]))
@@ -83,6 +96,9 @@ def log_jacobian(x: Array, features: Features, transforms: Transforms) -> Array:
 
 
 def _placed(features: Features, transforms: Transforms) -> Iterator[tuple[int, Transform]]:
-    for j, feature in enumerate(features if transforms else ()):
+    """Yield the position and the transform of each feature that has one."""
+    if not transforms:
+        return
+    for j, feature in enumerate(features):
         if transform := transform_of(feature, transforms):
             yield j, transform

@@ -9,66 +9,86 @@ import numpy as np
 from bayescli.arrays import Array, Indices
 from bayescli.model.model import Model
 
-NO_FREEDOM_LOST = 1e7  # degrees of freedom at which F is chi-square
+CHI_SQUARE_FREEDOM = 1e7  # degrees of freedom from which F is as good as chi-square
+# The degrees of freedom among which held-out distances are matched: from normal tails to very heavy ones.
+MATCHED_FREEDOMS = np.geomspace(1e5, 0.5, 200)
 
 
 class Typicality:
-    """Over the numeric features that a row has. Each tail is that of D² = scale · d · F(d, freedom)."""
+    """Each tail is that of D² = scale · d · F(d, freedom), over the d numeric features that a row has."""
 
     def __init__(self, model: Model) -> None:
-        self.model, self.features = model, model.schema.numeric_features
-        whole = len(self.features) in (0, len(model.features))
-        self._densities = model.densities if whole else model.densities.marginal(self.features)
-        self._is_whole = whole
+        self._model = model
+        self._features = model.schema.numeric_features
+        self._is_marginal = 0 < len(self._features) < len(model.features)
+        self._densities = model.densities.marginal(self._features) if self._is_marginal else model.densities
+        self._held_out = model.training.distances if model.training else None
 
     def distances2(self, z: Array) -> tuple[Array, Indices]:
-        """(rows, classes), and how many features each row's are over."""
-        if not len(self.features):
-            return np.zeros((len(z), len(self.model.classes))), np.zeros(len(z), int)
-        z = z if self._is_whole else z[:, self.features]
-        return self._densities.distances2(z), len(self.features) - np.count_nonzero(np.isnan(z), axis=1)
+        """Return the squared distances as (rows, classes), and the number of numeric features that each row has."""
+        if not len(self._features):
+            return np.zeros((len(z), len(self._model.classes))), np.zeros(len(z), int)
+        if self._is_marginal:
+            z = z[:, self._features]
+        known = len(self._features) - np.count_nonzero(np.isnan(z), axis=1)
+        return self._densities.distances2(z), known
 
     def tail(self, distance2: Array, known: Indices, k: int) -> Array:
-        """For squared distances to class k; NaN for a row with no numeric feature."""
+        """Return the typicality of rows at those squared distances from class k, or NaN if no feature is known."""
         from scipy.special import chdtrc, fdtrc
 
         tails = np.full(len(known), np.nan)
         for d in np.flatnonzero(np.bincount(known)[1:]) + 1:
-            rows, (scale, freedom) = known == d, self._distribution(k, int(d))
+            rows = known == d
+            scale, freedom = self._scale_and_freedom(k, int(d))
             statistic = distance2[rows] / scale
-            tails[rows] = chdtrc(d, statistic) if freedom >= NO_FREEDOM_LOST else fdtrc(d, freedom, statistic / d)
+            tails[rows] = chdtrc(d, statistic) if freedom >= CHI_SQUARE_FREEDOM else fdtrc(d, freedom, statistic / d)
         return tails
 
-    def _distribution(self, k: int, d: int) -> tuple[float, float]:
+    def _scale_and_freedom(self, k: int, d: int) -> tuple[float, float]:
         from scipy.special import fdtri
 
-        model, training = self.model, self.model.training
-        if training and training.distances:
-            return training.distances.medians[k] / float(fdtri(d, self._matched_freedom, 0.5)), self._matched_freedom
-        if model.counts is None or self._textbook_name not in ("full", "shared"):
-            return 1.0, np.inf
-        # Hotelling's T², for a new row against a mean and a covariance that are estimates.
-        n_k = model.counts[k]
-        rows, means = (n_k, 1) if self._textbook_name == "full" else (model.counts.sum(), len(model.classes))
-        divisor, freedom = rows - (0 if training and training.mle else means), rows - means - d + 1
-        return (divisor * (n_k + 1) / (n_k * freedom), freedom) if freedom > 0 else (1.0, np.inf)
+        if self._held_out:
+            freedom = self._matched_freedom
+            return self._held_out.medians[k] / float(fdtri(d, freedom, 0.5)), freedom
+        return self._hotelling(k, d) or (1.0, np.inf)
 
-    @cached_property
-    def _textbook_name(self) -> str | None:
-        model, gaussians = self.model, self.model.densities.as_gaussians()
-        if gaussians is None:
+    def _hotelling(self, k: int, d: int) -> tuple[float, float] | None:
+        """Return the scale and freedom of Hotelling's T², which allows for the mean and covariance being estimates.
+
+        It holds only for a textbook estimate from enough rows.
+        """
+        model = self._model
+        estimate = _textbook_name(model)
+        if model.counts is None or estimate not in ("full", "shared"):
             return None
-        if model.training:
-            return model.training.textbook_name
-        return None if gaussians.diagonal and gaussians.dimension > 1 else "shared" if gaussians.shared else "full"
+        n_k = model.counts[k]
+        rows = n_k if estimate == "full" else model.counts.sum()
+        means = 1 if estimate == "full" else len(model.classes)
+        divisor = rows if model.training and model.training.mle else rows - means
+        freedom = rows - means - d + 1
+        if freedom <= 0:
+            return None
+        return divisor * (n_k + 1) / (n_k * freedom), freedom
 
     @cached_property
     def _matched_freedom(self) -> float:
-        """That of the F whose upper quantile is as far above its median as the held-out rows' was."""
+        """The freedom of the F whose upper quantile is as far above its median as that of the held-out rows was."""
         from scipy.special import fdtri
 
-        held_out = self.model.training.distances if self.model.training else None
-        assert held_out is not None
-        freedoms, d = np.geomspace(1e5, 0.5, 200), len(self.features)
-        spreads = fdtri(d, freedoms, held_out.level) / fdtri(d, freedoms, 0.5)
-        return float(np.exp(np.interp(held_out.spread, spreads, np.log(freedoms))))
+        assert self._held_out is not None
+        d = len(self._features)
+        spreads = fdtri(d, MATCHED_FREEDOMS, self._held_out.level) / fdtri(d, MATCHED_FREEDOMS, 0.5)
+        return float(np.exp(np.interp(self._held_out.spread, spreads, np.log(MATCHED_FREEDOMS))))
+
+
+def _textbook_name(model: Model) -> str | None:
+    """Return the name of the estimate, which a hand-written model shows by its form. A blend or a mixture has none."""
+    gaussians = model.densities.as_gaussians()
+    if gaussians is None:
+        return None
+    if model.training:
+        return model.training.textbook_name
+    if gaussians.diagonal and gaussians.dimension > 1:
+        return "diagonal"
+    return "shared" if gaussians.shared else "full"
