@@ -1,4 +1,4 @@
-"""Whether a batch looks like the training rows, in any mix of the classes."""
+"""How a batch of unlabelled rows differs from the training rows: in its mix of the classes, and beyond any mix."""
 
 from __future__ import annotations
 
@@ -14,16 +14,56 @@ from bayescli.model.model import Model
 from bayescli.model.schema import Feature
 from bayescli.model.transforms import in_own_units
 
-NOTABLE_SHIFT = 0.75  # pooled standard deviations
-LEAST_ROWS = 100
-MOST_STEPS = 2000
-TOLERANCE = 1e-7
-CHANCE = 3  # standard errors
-LEAST_EXCESS = 0.1  # of missing cells, as a share of the rows
+NOTABLE_SHIFT = 0.75  # pooled standard deviations, from which a shift draws a warning
+MIN_DRIFT_ROWS = 100  # the standard errors of a smaller batch are too rough
+MIN_DRIFT_CELLS = 50  # likewise, of the known cells of one feature
+CHANCE_STANDARD_ERRORS = 3  # so much of a shift is put down to chance
+MIN_MISSING_EXCESS = 0.1  # as a share of the rows: a smaller rise in missing cells is no sign of a broken feed
+MIN_MISSING_SHIFT = 1.01 * NOTABLE_SHIFT  # it always warns, since a flag would turn a broken feed into evidence
+MISSING_RATE_RIDGE = 20  # over the rows: it leaves to the training mix what the batch's means cannot tell
+NORMAL_KURTOSIS = 3.0
+EXACT_MODEL_ROWS = 1e12  # a model without counts is taken as exact
+MAX_STANDARDISED = 1e60  # its fourth power is still finite
+
+# The search for the nearest mix. A rough one will do, as it is compared only to within chance.
+MIX_SEARCH_STEPS = 20
+MIX_STEP_LENGTHS = np.r_[0, np.geomspace(1e-3, 0.5, 10), 0.7, 0.9, 1]
+MIN_MIX_VARIANCE = 1e-12  # the gradient divides by its root
+
+# The estimate of the class shares. EM is slow where classes overlap, and the shares are shown to four places.
+MAX_SHARE_STEPS = 2000
+SHARE_TOLERANCE = 1e-7
+MAX_SHARE_VARIANCE = 0.25  # of anything between 0 and 1
+
+
+@dataclass(frozen=True, eq=False)
+class ClassMix:
+    """The shares of the classes in a batch, by maximum likelihood."""
+
+    shares: Array
+    standard_errors: Array
+
+    @classmethod
+    def of(cls, log_likelihoods: Array) -> ClassMix:
+        """Estimate them from (rows, classes) by EM: the shares become the mean posteriors, until they settle."""
+        likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
+        rows, classes = likelihoods.shape
+        shares = np.full(classes, 1 / classes)
+        for _ in range(MAX_SHARE_STEPS):
+            before = shares
+            shares = shares * (1 / (likelihoods @ shares) @ likelihoods) / rows
+            if abs(shares - before).max() < SHARE_TOLERANCE:
+                break
+        # The observed information, on the directions along which the shares still add up to 1.
+        slopes = (likelihoods - likelihoods.mean(axis=1, keepdims=True)) / (likelihoods @ shares)[:, None]
+        covariance = np.linalg.inv(slopes.T @ slopes + np.eye(classes)) - 1 / classes
+        return cls(shares / shares.sum(), np.sqrt(np.clip(covariance.diagonal(), 0, MAX_SHARE_VARIANCE)))
 
 
 @dataclass(frozen=True)
 class Shift:
+    """How far a feature lies from what any mix of the classes would give."""
+
     feature: Feature
     size: float  # in pooled standard deviations
     mean: float  # in the column's own unit; of an indicator or a flag, a share
@@ -32,7 +72,7 @@ class Shift:
 
 @dataclass(frozen=True, eq=False)
 class Reference:
-    """The training rows or, for a model that keeps no profile of them, its densities."""
+    """The figures of the training rows or, for a model that keeps no profile of them, of its densities."""
 
     means: Array  # (classes, features)
     variances: Array
@@ -42,135 +82,162 @@ class Reference:
 
     @classmethod
     def of(cls, model: Model) -> Reference:
-        counts = np.maximum(1e12 * model.rule.priors if model.counts is None else model.counts, 1)
-        if model.training and (profile := model.training.profile):
-            figures = profile.means, profile.deviations, profile.kurtosis, profile.column_means
-            means, deviations, kurtosis, overall = (np.nan_to_num(np.array(values, float)) for values in figures)
-            return cls(means, deviations**2, np.maximum(kurtosis, 3), counts, overall)
-        gaussians = model.densities.moments()
-        overall = in_own_units(counts[None] @ gaussians.means / counts.sum(), model.schema.features, model.transforms)
-        return cls(gaussians.means, gaussians.deviations**2, np.full(gaussians.dimension, 3.0), counts, overall[0])
+        counts = np.maximum(EXACT_MODEL_ROWS * model.rule.priors if model.counts is None else model.counts, 1)
+        profile = model.training.profile if model.training else None
+        if profile:
+            kurtosis = np.maximum(_zero_for_none(profile.kurtosis), NORMAL_KURTOSIS)
+            variances = _zero_for_none(profile.deviations) ** 2
+            return cls(_zero_for_none(profile.means), variances, kurtosis, counts, _zero_for_none(profile.column_means))
+        moments = model.densities.moments()
+        kurtosis = np.full(moments.dimension, NORMAL_KURTOSIS)
+        centre = counts[None] @ moments.means / counts.sum()
+        (column_means,) = in_own_units(centre, model.schema.features, model.transforms)
+        return cls(moments.means, moments.deviations**2, kurtosis, counts, column_means)
+
+    @property
+    def shares(self) -> Array:
+        return np.asarray(self.counts / self.counts.sum())
 
     @property
     def unit(self) -> Array:
         """The pooled standard deviation or, for a feature that is constant within the classes, the overall one."""
-        shares = self.counts / self.counts.sum()
-        within, between = shares @ self.variances, shares @ (self.means - shares @ self.means) ** 2
-        return np.sqrt(np.where(within > 0, within, np.where(between > 0, between, np.inf)))
+        within = self.shares @ self.variances
+        between = self.shares @ (self.means - self.shares @ self.means) ** 2
+        variance: Array = np.select([within > 0, between > 0], [within, between], default=np.inf)
+        return np.sqrt(variance)
+
+
+def _zero_for_none(figures: object) -> Array:
+    return np.asarray(np.nan_to_num(np.array(figures, float)))
 
 
 @np.errstate(over="ignore", invalid="ignore")
 def shifts(model: Model, rows: Dataset) -> list[Shift]:
-    """Those that chance does not explain, the greatest first, and one for each column."""
-    if len(rows) < LEAST_ROWS:
+    """Return the shifts that chance does not explain, the greatest first, and at most one for each column."""
+    if len(rows) < MIN_DRIFT_ROWS:
         return []
-    reference, z, features = Reference.of(model), model.design(rows).x, model.schema.features
-    sizes, found = _distances(reference, z), list(_excess_holes(model, reference, z))
-    for j in np.flatnonzero(sizes > 0):
-        if not features[j].is_flag:
-            cells = in_own_units(z[:, [j]], features[j : j + 1], model.transforms)
-            found.append(
-                Shift(features[j], float(sizes[j]), float(np.nanmean(cells)), float(reference.column_means[j]))
-            )
+    reference = Reference.of(model)
+    z = model.design(rows).x
+    found = [*_shifts_in_missing_cells(model, reference, z), *_shifts_in_values(model, reference, z)]
     greatest: dict[str, Shift] = {}
     for shift in sorted(found, key=lambda shift: -shift.size):
         greatest.setdefault(shift.feature.column, shift)
     return list(greatest.values())
 
 
+def _shifts_in_values(model: Model, reference: Reference, z: Array) -> Iterator[Shift]:
+    sizes = _distances(reference, z)
+    for j in np.flatnonzero(sizes > 0):
+        feature = model.schema.features[j]
+        if not feature.is_flag:
+            cells = in_own_units(z[:, [j]], (feature,), model.transforms)
+            yield Shift(feature, float(sizes[j]), float(np.nanmean(cells)), float(reference.column_means[j]))
+
+
 def _distances(reference: Reference, z: Array) -> Array:
-    """From each feature's mean and standard deviation to the nearest that a mix of the classes has, less chance."""
-    shares, unit = reference.counts / reference.counts.sum(), reference.unit
+    """Return how far each feature's mean and deviation are from the nearest that a mix has, less chance."""
+    shares = reference.shares
     centre = shares @ reference.means
-    means, variances = (reference.means - centre) / unit, reference.variances / unit**2
-    z, known = np.clip((z - centre) / unit, -1e60, 1e60), ~np.isnan(z)
-    n = np.count_nonzero(known, axis=0)
-    mean = quotient(np.where(known, z, 0).sum(axis=0), n)
-    squares = np.where(known, z - mean, 0) ** 2
-    variance = quotient(squares.sum(axis=0), n)
-    deviation, kurtosis = np.sqrt(variance), quotient(np.einsum("nd,nd->d", squares, squares), n * variance**2)
+    unit = reference.unit
+    class_means = (reference.means - centre) / unit
+    class_variances = reference.variances / unit**2
+    class_squares = class_variances + class_means**2
+    n, mean, variance, kurtosis = _known_moments(np.clip((z - centre) / unit, -MAX_STANDARDISED, MAX_STANDARDISED))
+    deviation = np.sqrt(variance)
 
     def beyond_chance(mix: Array) -> Array:
-        mix_mean = (mix * means).sum(axis=0)
-        mix_variance = np.maximum((mix * (variances + means**2)).sum(axis=0) - mix_mean**2, 0)
+        mix_mean = (mix * class_means).sum(axis=0)
+        mix_variance = np.maximum((mix * class_squares).sum(axis=0) - mix_mean**2, 0)
         # Both the batch and the training rows are samples. A standard deviation varies by σ²(kurtosis − 1)/4n.
-        of_training = (mix**2 * np.maximum(variances, 1) / reference.counts[:, None]).sum(axis=0)
-        mean_noise = quotient(np.maximum(variance, mix_variance), n) + of_training
+        training_noise = (mix**2 * np.maximum(class_variances, 1) / reference.counts[:, None]).sum(axis=0)
+        mean_noise = quotient(np.maximum(variance, mix_variance), n) + training_noise
         batch_noise = quotient(np.maximum(variance * (kurtosis - 1), mix_variance * (reference.kurtosis - 1)), n)
-        deviation_noise = (batch_noise + of_training * (reference.kurtosis - 1)) / 4
-        in_mean = np.maximum(abs(mean - mix_mean) - CHANCE * np.sqrt(mean_noise), 0)
-        in_deviation = np.maximum(abs(deviation - np.sqrt(mix_variance)) - CHANCE * np.sqrt(deviation_noise), 0)
-        return np.where(n >= LEAST_ROWS / 2, np.hypot(in_mean, in_deviation), 0)
+        deviation_noise = (batch_noise + training_noise * (reference.kurtosis - 1)) / 4
+        in_mean = _less_chance(mean - mix_mean, mean_noise)
+        in_deviation = _less_chance(deviation - np.sqrt(mix_variance), deviation_noise)
+        return np.where(n >= MIN_DRIFT_CELLS, np.hypot(in_mean, in_deviation), 0)
 
     from_training_mix = beyond_chance(shares[:, None])
     if not from_training_mix.any():
         return from_training_mix
-    nearest = _nearest_mix(means, variances + means**2, mean, deviation, shares)
+    nearest = _nearest_mix(class_means, class_squares, mean, deviation, shares)
     return np.minimum(from_training_mix, beyond_chance(nearest))
 
 
-def _nearest_mix(means: Array, squares: Array, mean: Array, deviation: Array, start: Array) -> Array:
-    """(classes, features), by Frank and Wolfe's method: step towards the class that helps most, as far as it helps."""
-    mix, every = np.repeat(start[:, None], len(mean), axis=1), np.arange(len(mean))
-    steps = np.r_[0, np.geomspace(1e-3, 0.5, 10), 0.7, 0.9, 1][:, None]
-    for _ in range(20):
-        first, second = (mix * means).sum(axis=0), (mix * squares).sum(axis=0)
-        spread = np.sqrt(np.maximum(second - first**2, 1e-12))
-        pull = (spread - deviation) / (2 * spread)
-        k = ((first - mean - 2 * first * pull) * means + pull * squares).argmin(axis=0)
-        firsts, seconds = first + steps * (means[k, every] - first), second + steps * (squares[k, every] - second)
-        misses = (firsts - mean) ** 2 + (np.sqrt(np.maximum(seconds - firsts**2, 0)) - deviation) ** 2
-        step = steps[misses.argmin(axis=0), 0]
+def _known_moments(z: Array) -> tuple[Array, Array, Array, Array]:
+    """Return the number, mean, variance and kurtosis of each feature's known cells."""
+    is_known = ~np.isnan(z)
+    n = np.count_nonzero(is_known, axis=0)
+    mean = quotient(np.where(is_known, z, 0).sum(axis=0), n)
+    squares = np.where(is_known, z - mean, 0) ** 2
+    variance = quotient(squares.sum(axis=0), n)
+    kurtosis = quotient(np.einsum("nd,nd->d", squares, squares), n * variance**2)
+    return n, mean, variance, kurtosis
+
+
+def _less_chance(gap: Array, sampling_variance: Array) -> Array:
+    return np.asarray(np.maximum(abs(gap) - CHANCE_STANDARD_ERRORS * np.sqrt(sampling_variance), 0))
+
+
+def _nearest_mix(class_means: Array, class_squares: Array, mean: Array, deviation: Array, start: Array) -> Array:
+    """Return (classes, features): for each feature, the mix that comes nearest to its mean and standard deviation.
+
+    This is Frank and Wolfe's method: step towards the class that helps most, as far as it helps.
+    """
+    features = np.arange(len(mean))
+    mix = np.repeat(start[:, None], len(mean), axis=1)
+    for _ in range(MIX_SEARCH_STEPS):
+        mix_mean = (mix * class_means).sum(axis=0)
+        mix_square = (mix * class_squares).sum(axis=0)
+        mix_deviation = np.sqrt(np.maximum(mix_square - mix_mean**2, MIN_MIX_VARIANCE))
+        # The slopes of half the squared distance, in the mix's mean square and in its mean.
+        by_square = (mix_deviation - deviation) / (2 * mix_deviation)
+        by_mean = mix_mean - mean - 2 * mix_mean * by_square
+        best = (by_mean * class_means + by_square * class_squares).argmin(axis=0)
+
+        trial_means = mix_mean + MIX_STEP_LENGTHS[:, None] * (class_means[best, features] - mix_mean)
+        trial_squares = mix_square + MIX_STEP_LENGTHS[:, None] * (class_squares[best, features] - mix_square)
+        trial_deviations = np.sqrt(np.maximum(trial_squares - trial_means**2, 0))
+        distances2 = (trial_means - mean) ** 2 + (trial_deviations - deviation) ** 2
+        step = MIX_STEP_LENGTHS[distances2.argmin(axis=0)]
         if not step.any():
             break
         mix *= 1 - step
-        mix[k, every] += step
+        mix[best, features] += step
     return mix
 
 
-def _excess_holes(model: Model, reference: Reference, z: Array) -> Iterator[Shift]:
-    """Flagged columns that are missing more often than the classes that the other columns point to would explain."""
-    features, rows = model.schema.features, min(len(z), float(reference.counts.sum()))
-    for j in (j for j, feature in enumerate(features) if feature.is_flag):
-        others = np.flatnonzero([not f.is_flag and f.column != features[j].column for f in features])
+def _shifts_in_missing_cells(model: Model, reference: Reference, z: Array) -> Iterator[Shift]:
+    """Yield the flagged columns that are missing more often than the other columns would explain."""
+    features = model.schema.features
+    rows = min(len(z), float(reference.counts.sum()))
+    for j, flag in enumerate(features):
+        if not flag.is_flag:
+            continue
+        others = np.flatnonzero([not other.is_flag and other.column != flag.column for other in features])
         share = float(np.nan_to_num(z[:, j], nan=1).mean())
-        expected, doubt = _expected_rate(reference, z, others, reference.means[:, j])
-        if share > expected + LEAST_EXCESS + CHANCE * math.sqrt((share * (1 - share) + doubt) / rows):
-            # Such a column always draws the warning, since its flag would turn a broken feed into evidence.
-            size = max((share - expected) / reference.unit[j], 1.01 * NOTABLE_SHIFT)
-            yield Shift(features[j], float(size), share, expected)
+        expected, variance = _expected_rate(reference, z, others, reference.means[:, j])
+        standard_error = math.sqrt((share * (1 - share) + variance) / rows)
+        if share > expected + MIN_MISSING_EXCESS + CHANCE_STANDARD_ERRORS * standard_error:
+            size = max((share - expected) / reference.unit[j], MIN_MISSING_SHIFT)
+            yield Shift(flag, float(size), share, expected)
 
 
-def _expected_rate(reference: Reference, z: Array, others: Indices, rates: Array) -> tuple[float, float]:
-    """Under the mix of classes whose means best match the batch's in the other features; and its variance for one row.
+def _expected_rate(reference: Reference, z: Array, others: Indices, class_rates: Array) -> tuple[float, float]:
+    """Return the rate under the mix whose means best match the batch's other features, and its variance for one row.
 
     Means hold whatever the classes' shapes, where posteriors without the flags would no longer be calibrated.
     """
-    shares, known = reference.counts / reference.counts.sum(), ~np.isnan(z[:, others])
-    centre, unit = shares @ reference.means[:, others], reference.unit[others]
-    gaps = quotient(np.where(known, z[:, others] - centre, 0).sum(axis=0), known.sum(axis=0) * unit)
-    # The slopes of the rate on the class means, with a ridge that leaves what they cannot tell to the training mix.
-    offsets = (reference.means[:, others] - centre) / unit
-    slopes = np.linalg.solve(offsets @ offsets.T + 20 / len(z) * np.eye(len(shares)), rates - shares @ rates) @ offsets
-    return float(np.clip(shares @ rates + slopes @ gaps, rates.min(), rates.max())), float(slopes @ slopes)
+    class_means = reference.means[:, others]
+    centre = reference.shares @ class_means
+    unit = reference.unit[others]
+    is_known = ~np.isnan(z[:, others])
+    batch_offsets = quotient(np.where(is_known, z[:, others] - centre, 0).sum(axis=0), is_known.sum(axis=0) * unit)
+    class_offsets = (class_means - centre) / unit
 
-
-@dataclass(frozen=True, eq=False)
-class ClassMix:
-    shares: Array
-    standard_errors: Array
-
-    @classmethod
-    def of(cls, log_likelihoods: Array) -> ClassMix:
-        """By EM, from (rows, classes): the shares become the mean posteriors, until they settle."""
-        likelihoods = np.exp(log_likelihoods - log_likelihoods.max(axis=1, keepdims=True))
-        rows, classes = likelihoods.shape
-        shares = np.full(classes, 1 / classes)
-        for _ in range(MOST_STEPS):
-            before, shares = shares, shares * (1 / (likelihoods @ shares) @ likelihoods) / rows
-            if abs(shares - before).max() < TOLERANCE:
-                break
-        # The observed information, on the directions along which the shares still add up to 1.
-        slopes = (likelihoods - likelihoods.mean(axis=1, keepdims=True)) / (likelihoods @ shares)[:, None]
-        covariance = np.linalg.inv(slopes.T @ slopes + np.eye(classes)) - 1 / classes
-        return cls(shares / shares.sum(), np.sqrt(np.clip(covariance.diagonal(), 0, 0.25)))
+    # A ridge regression of the classes' rates on their means.
+    training_rate = reference.shares @ class_rates
+    gram = class_offsets @ class_offsets.T + MISSING_RATE_RIDGE / len(z) * np.eye(len(class_rates))
+    slopes = np.linalg.solve(gram, class_rates - training_rate) @ class_offsets
+    rate = np.clip(training_rate + slopes @ batch_offsets, class_rates.min(), class_rates.max())
+    return float(rate), float(slopes @ slopes)

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, log_sum_exp, off_diagonal, quotient, sums_by
-from bayescli.measure.ranking import EXACT_ROWS, Ranking, RocPoint
+from bayescli.measure.ranking import EXACT_ROWS, Ranking, RocPoint, WeightedScores
 from bayescli.model.dataset import Dataset
 from bayescli.model.rule import IMPOSSIBLE, Rule
+from bayescli.model.training import Loss
 
-Z_95 = 1.959963984540054
-BINS = 10
-MOST_SCORES = 8_000_000  # that are kept exactly, over all classes
+Z_95 = 1.959963984540054  # the normal quantile of a two-sided 95% interval
+CALIBRATION_BINS = 10  # tenths of the posterior
+MAX_EXACT_SCORES = 8_000_000  # over the rankings of all classes, which bounds their memory
+NEGLIGIBLE_WEIGHT = 1e-12  # as a share of all rows: no more than the rounding of a difference of sums
+
 Interval = tuple[float, float]
 
 
@@ -26,7 +29,7 @@ class Share:
 
 @dataclass(frozen=True)
 class ClassFigures:
-    """None where no row gives a denominator."""
+    """The figures of one class against the rest. A share is None where no row gives it a denominator."""
 
     rows: float
     sensitivity: Share | None
@@ -36,6 +39,8 @@ class ClassFigures:
 
 @dataclass(frozen=True)
 class Bin:
+    """The rows whose posterior lies in a range, and the share of them that came true."""
+
     start: float
     end: float
     rows: float
@@ -45,7 +50,7 @@ class Bin:
 
 @dataclass(frozen=True)
 class Baseline:
-    """Of deciding from the priors alone, on these rows."""
+    """The loss on these rows of deciding from the priors alone."""
 
     error_rate: float
     mean_cost: float
@@ -92,118 +97,177 @@ class Verdicts:
     log_loss: float  # summed
     brier: float
     bins: Array  # (3, bins): weight, weighted posterior and weight of the rows that came true
-    scores: list[tuple[tuple[Array, Array | None], tuple[Array, Array | None]]]  # positive and negative, by ranking
+    scores: list[tuple[WeightedScores, WeightedScores]]  # the positive and the negative rows of each ranking
 
 
 class Tally:
-    """Adds up blocks. `judge` may run in any thread."""
+    """Adds up the figures of blocks of rows. `judge` may run in any thread."""
 
     def __init__(self, rule: Rule, focus: Focus, wants_roc: bool) -> None:
-        self.rule, self.focus, classes = rule, focus, len(rule.priors)
-        self.rows, self._confusion = 0, np.zeros((classes, classes))
-        self._log_loss, self._brier, self._bins = 0.0, 0.0, np.zeros((3, BINS))
+        self.rule = rule
+        self.focus = focus
+        self.rows = 0
+        classes = len(rule.priors)
+        self._confusion = np.zeros((classes, classes))
+        self._log_loss = 0.0
+        self._brier = 0.0
+        self._bins = np.zeros((3, CALIBRATION_BINS))
         self._ranks_focus = wants_roc or focus.negative is not None
-        against_the_rest = range(classes if focus.negative is None else 0)
-        self._rankings = [Ranking(), *(Ranking(min(EXACT_ROWS, MOST_SCORES // classes)) for _ in against_the_rest)]
+        self._focus_ranking = Ranking()
+        self._class_rankings: list[Ranking] = []  # of each class against the rest
+        if focus.negative is None:
+            self._class_rankings = [Ranking(min(EXACT_ROWS, MAX_EXACT_SCORES // classes)) for _ in range(classes)]
 
     def judge(self, log_f: Array, rows: Dataset) -> Verdicts:
-        rule, label, weights = self.rule, rows.label, rows.weights
-        joint = rule.log_joint(log_f)
-        posteriors = np.exp(joint)
+        """Return the figures of a block, from its log likelihoods."""
+        label = rows.label
+        weights = rows.weights
+        classes = len(self.rule.priors)
+        log_joint = self.rule.log_joint(log_f)
+        posteriors = np.exp(log_joint)
         totals = posteriors.sum(axis=1)
         posteriors /= totals[:, None]
+        decided = self.rule.decide(posteriors)
+
         # From the logarithms, so that it stays finite where the posterior underflows.
-        log_own = joint[np.arange(len(rows)), label] - np.log(totals)
+        log_own = log_joint[np.arange(len(rows)), label] - np.log(totals)
         log_loss = math.inf if (log_own < IMPOSSIBLE / 2).any() else -float(weights @ log_own)
         brier = float(weights @ (np.einsum("nk,nk->n", posteriors, posteriors) - 2 * np.exp(log_own) + 1))
-        decided = rule.decide(posteriors)
-        if len(rule.priors) == 2:
-            claimed, came_true = posteriors[:, self.focus.positive], label == self.focus.positive
+
+        if classes == 2:
+            bins = _calibration_sums(posteriors[:, self.focus.positive], label == self.focus.positive, weights)
         else:
-            claimed, came_true = 1 / totals, label == (decided if rule.costs is None else joint.argmax(axis=1))
-        bins = np.minimum(claimed * BINS, BINS - 1).astype(int)
-        sums = np.array([sums_by(bins, w, BINS) for w in (weights, weights * claimed, weights * came_true)])
+            likeliest = decided if self.rule.costs is None else log_joint.argmax(axis=1)
+            bins = _calibration_sums(1 / totals, label == likeliest, weights)  # the greatest log_joint is 0
 
-        def split(scores: Array, *sides: Mask) -> tuple[tuple[Array, Array | None], tuple[Array, Array | None]]:
-            positive, negative = ((scores[side], None if rows.weight is None else rows.weight[side]) for side in sides)
-            return positive, negative
+        scores = [self._focus_scores(log_joint, rows)] if self._ranks_focus else []
+        for k in range(len(self._class_rankings)):
+            scores.append(_split(posteriors[:, k], rows.weight, label == k, label != k))
+        return Verdicts(label * classes + decided, rows.weight, log_loss, brier, bins, scores)
 
-        is_positive = label == self.focus.positive
-        is_negative = ~is_positive if self.focus.negative is None else label == self.focus.negative
-        none = np.zeros(len(rows), bool)
-        scores = [
-            split(self._log_odds(joint), is_positive, is_negative) if self._ranks_focus else split(totals, none, none)
-        ]
-        scores += [split(posteriors[:, k], label == k, label != k) for k in range(len(self._rankings) - 1)]
-        return Verdicts(label * len(rule.priors) + decided, rows.weight, log_loss, brier, sums, scores)
-
-    def _log_odds(self, joint: Array) -> Array:
-        joint, (positive, negative) = np.maximum(joint, IMPOSSIBLE), vars(self.focus).values()
-        against = log_sum_exp(np.delete(joint.T, positive, axis=0)) if negative is None else joint[:, negative]
-        return np.asarray(joint[:, positive] - against)
-
-    def add(self, verdicts: Verdicts) -> None:
-        np.add.at(self._confusion.reshape(-1), verdicts.cells, 1.0 if verdicts.weights is None else verdicts.weights)
-        self.rows, self._bins = self.rows + len(verdicts.cells), self._bins + verdicts.bins
-        self._log_loss, self._brier = self._log_loss + verdicts.log_loss, self._brier + verdicts.brier
-        for ranking, (positive, negative) in zip(self._rankings, verdicts.scores, strict=True):
+    def add(self, block: Verdicts) -> None:
+        np.add.at(self._confusion.reshape(-1), block.cells, 1.0 if block.weights is None else block.weights)
+        self.rows += len(block.cells)
+        self._bins += block.bins
+        self._log_loss += block.log_loss
+        self._brier += block.brier
+        rankings = [self._focus_ranking, *self._class_rankings] if self._ranks_focus else self._class_rankings
+        for ranking, (positive, negative) in zip(rankings, block.scores, strict=True):
             ranking.positive.add(*positive)
             ranking.negative.add(*negative)
 
     def observed(self, method: str) -> Observed:
-        rule, confusion = self.rule, self._confusion
-        by_class, mistakes = confusion.sum(axis=1), off_diagonal(len(confusion))
-        total, errors = float(by_class.sum()), float(confusion.sum(where=mistakes))
-        costs = mistakes if rule.costs is None else rule.costs
-        present_priors = np.zeros(len(by_class))
-        present_priors[by_class > 0] = rule.among(np.flatnonzero(by_class)).priors
-        weighted = Rule(present_priors, rule.costs).loss(quotient(confusion, by_class[:, None]))
-        (blind,) = rule.decide(rule.priors[None])
-        areas = [area for ranking in self._rankings[1:] or self._rankings if (area := ranking.area()) is not None]
-        rows, claimed, came_true = self._bins
-        bins = zip(
-            rows.tolist(), *(quotient(sums, rows, np.nan).tolist() for sums in (claimed, came_true)), strict=True
-        )
+        """Return the figures of all the blocks so far."""
+        confusion = self._confusion
+        class_rows = confusion.sum(axis=1)
+        total = float(class_rows.sum())
+        is_error = off_diagonal(len(confusion))
+        errors = float(confusion.sum(where=is_error))
+        costs = is_error if self.rule.costs is None else self.rule.costs
+        weighted = self._loss_under_priors()
+        blind = self.rule.decision_from_priors
         return Observed(
-            method,
-            total,
-            errors,
-            errors / total,
-            wilson_interval(errors / total, max(total, self.rows)),
-            confusion,
-            self._log_loss / total,
-            weighted.risk,
-            weighted.error_rate,
-            float((confusion * costs).sum() / total),
-            max(self._brier / total, 0),
-            float(np.mean(areas)) if areas else None,
-            Baseline(float(by_class @ mistakes[:, blind] / total), float(by_class @ costs[:, blind] / total)),
-            self._by_class(),
-            [Bin(i / BINS, (i + 1) / BINS, *figures) for i, figures in enumerate(bins)],
-            self.focus,
-            self._rankings[0],
+            method=method,
+            rows=total,
+            errors=errors,
+            error_rate=errors / total,
+            interval=wilson_interval(errors / total, max(total, self.rows)),
+            confusion=confusion,
+            log_loss=self._log_loss / total,
+            risk=weighted.risk,
+            weighted_error_rate=weighted.error_rate,
+            mean_cost=float((confusion * costs).sum() / total),
+            brier=max(self._brier / total, 0),
+            auc=self._area(),
+            baseline=Baseline(
+                error_rate=float(class_rows @ is_error[:, blind] / total),
+                mean_cost=float(class_rows @ costs[:, blind] / total),
+            ),
+            by_class=self._by_class(),
+            calibration=self._calibration(),
+            focus=self.focus,
+            ranking=self._focus_ranking,
         )
+
+    def _focus_scores(self, log_joint: Array, rows: Dataset) -> tuple[WeightedScores, WeightedScores]:
+        """Return the log odds of the positive class, for its own rows and for the negative ones."""
+        log_joint = np.maximum(log_joint, IMPOSSIBLE)
+        is_positive = rows.label == self.focus.positive
+        if self.focus.negative is None:
+            is_negative = ~is_positive
+            log_against = log_sum_exp(np.delete(log_joint.T, self.focus.positive, axis=0))
+        else:
+            is_negative = rows.label == self.focus.negative
+            log_against = log_joint[:, self.focus.negative]
+        return _split(log_joint[:, self.focus.positive] - log_against, rows.weight, is_positive, is_negative)
+
+    def _loss_under_priors(self) -> Loss:
+        """Return the loss with the classes weighed by their priors, among those that have rows."""
+        class_rows = self._confusion.sum(axis=1)
+        present = np.flatnonzero(class_rows)
+        priors = np.zeros(len(class_rows))
+        priors[present] = self.rule.among(present).priors
+        return Rule(priors, self.rule.costs).loss(quotient(self._confusion, class_rows[:, None]))
+
+    def _area(self) -> float | None:
+        """Return the mean area of each class against the rest or, if a pair is in focus, the area of the pair."""
+        areas = [ranking.area() for ranking in self._class_rankings or [self._focus_ranking]]
+        defined = [area for area in areas if area is not None]
+        return float(np.mean(defined)) if defined else None
+
+    def _calibration(self) -> list[Bin]:
+        return [
+            Bin(
+                start=i / CALIBRATION_BINS,
+                end=(i + 1) / CALIBRATION_BINS,
+                rows=rows,
+                mean_posterior=posterior / rows if rows else math.nan,
+                share=came_true / rows if rows else math.nan,
+            )
+            for i, (rows, posterior, came_true) in enumerate(self._bins.T.tolist())
+        ]
 
     def _by_class(self) -> list[ClassFigures]:
-        total = float(self._confusion.sum())
+        confusion = self._confusion
+        total = float(confusion.sum())
 
         def share(part: float, whole: float) -> Share | None:
-            if whole <= 1e-12 * total:
+            if whole <= NEGLIGIBLE_WEIGHT * total:
                 return None
             value = min(max(part / whole, 0), 1)
             return Share(value, wilson_interval(value, whole * max(1, self.rows / total)))
 
-        sums = (self._confusion.diagonal(), self._confusion.sum(axis=1), self._confusion.sum(axis=0))
+        sums = np.column_stack([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)])
         return [
             ClassFigures(
-                rows, share(hits, rows), share(total - rows - decided + hits, total - rows), share(hits, decided)
+                rows=rows,
+                sensitivity=share(hits, rows),
+                specificity=share(total - rows - decided + hits, total - rows),
+                precision=share(hits, decided),
             )
-            for hits, rows, decided in np.transpose(sums).tolist()
+            for hits, rows, decided in sums.tolist()
         ]
 
 
+def _calibration_sums(posterior: Array, came_true: Mask, weights: Array) -> Array:
+    bins = np.minimum(posterior * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    terms = (weights, weights * posterior, weights * came_true)
+    return np.array([sums_by(bins, values, CALIBRATION_BINS) for values in terms])
+
+
+def _split(
+    scores: Array, weights: Array | None, is_positive: Mask, is_negative: Mask
+) -> tuple[WeightedScores, WeightedScores]:
+    if weights is None:
+        return (scores[is_positive], None), (scores[is_negative], None)
+    return (scores[is_positive], weights[is_positive]), (scores[is_negative], weights[is_negative])
+
+
 def wilson_interval(p: float, n: float) -> Interval:
+    """Return Wilson's 95% interval for a share p of n rows."""
     z2 = Z_95**2
-    centre, half = p + z2 / (2 * n), math.sqrt(z2 * (p * max(1 - p, 0) / n + z2 / (4 * n**2)))
-    low, high = ((centre + sign * half) / (1 + z2 / n) for sign in (-1, 1))
-    return (low if p > 0 else 0.0), (high if p < 1 else 1.0)
+    centre = p + z2 / (2 * n)
+    half_width = math.sqrt(z2 * (p * max(1 - p, 0) / n + z2 / (4 * n**2)))
+    low = (centre - half_width) / (1 + z2 / n) if p > 0 else 0.0
+    high = (centre + half_width) / (1 + z2 / n) if p < 1 else 1.0
+    return low, high
