@@ -15,6 +15,14 @@ from bayescli.model.model import Model
 from bayescli.theory.boundary import roots
 from bayescli.theory.log_ratio import normal_cdf
 
+# The grid on which changes of decision are sought, where they have no closed form.
+GRID_REACH = 7  # its sinh is 548 standard deviations
+GRID_POINTS = 10_000  # shared among the Gaussians
+GRID_SCORES = 40_000  # a few Gaussians get more points, as long as they take no more scores than this
+MIN_GAUSSIAN_POINTS = 5
+OUTER_POINTS = np.geomspace(1e-3, 1e6, 200)  # past each end of the grid, in lengths of the grid
+BISECTIONS = 60  # more than a double has bits
+
 
 @dataclass(frozen=True)
 class Region:
@@ -24,23 +32,14 @@ class Region:
 
 
 def regions(model: Model) -> list[Region]:
-    """The intervals of a one-feature model's real rule, on the transformed feature."""
-    gaussians = model.densities.as_gaussians()
-    if gaussians and model.rule.pairwise and len(model.classes) <= MANY_CLASSES:
-        cuts = _pairwise_roots(model, gaussians)
-    else:
+    """Return the intervals of a one-feature model's rule, on the transformed feature."""
+    cuts = _solved_cuts(model)
+    if cuts is None:
         cuts = _searched_cuts(model)
-    gaussians = model.densities.moments()
-    spread = float(gaussians.deviations.max())
-    if len(cuts):
-        margin = spread + abs(cuts[[0, -1]] - gaussians.centre[0])
-        inside = np.r_[cuts[0] - margin[0], (cuts[1:] + cuts[:-1]) / 2, cuts[-1] + margin[1]]
-    else:
-        inside = gaussians.centre + spread * math.pi  # off the mean, where two densities may touch
+    intervals = pairwise([-math.inf, *cuts.tolist(), math.inf])
+    winners = _winners(model, _point_in_each_interval(cuts, model.densities.moments()))
     found: list[Region] = []
-    for (start, end), winner in zip(
-        pairwise([-math.inf, *cuts.tolist(), math.inf]), _winners(model, inside), strict=True
-    ):
+    for (start, end), winner in zip(intervals, winners, strict=True):
         if found and found[-1].winner == winner:
             start = found.pop().start
         found.append(Region(start, end, int(winner)))
@@ -48,7 +47,8 @@ def regions(model: Model) -> list[Region]:
 
 
 def confusion_on_a_line(model: Model, gaussians: Gaussians) -> Array:
-    confusion = np.zeros((len(model.classes), len(model.classes)))
+    """Return P(decision | true class) for a one-feature model whose classes are these Gaussians."""
+    confusion = np.zeros((len(gaussians), len(gaussians)))
     for region in regions(model):
         for k, f in enumerate(gaussians):
             start, end = (np.array([region.start, region.end]) - f.mean) / f.covariance.deviations
@@ -62,31 +62,56 @@ def _winners(model: Model, points: Array) -> Indices:
     return model.decide(points[:, None])
 
 
-def _pairwise_roots(model: Model, gaussians: Gaussians) -> Array:
+def _point_in_each_interval(cuts: Array, moments: Gaussians) -> Array:
+    deviation = float(moments.deviations.max())
+    if not len(cuts):
+        return moments.centre + deviation * math.pi  # off the mean, where two densities may touch
+    before, after = deviation + abs(cuts[[0, -1]] - moments.centre[0])
+    return np.asarray(np.r_[cuts[0] - before, (cuts[1:] + cuts[:-1]) / 2, cuts[-1] + after])
+
+
+def _solved_cuts(model: Model) -> Array | None:
+    """Return the roots of the boundary of every pair, or None if they have no closed form or are too many."""
+    gaussians = model.densities.as_gaussians()
+    if gaussians is None or not model.rule.pairwise or len(gaussians) > MANY_CLASSES:
+        return None
     found = []
-    for a, b in combinations(range(len(model.classes)), 2):
+    for a, b in combinations(range(len(gaussians)), 2):
         cut = model.likelihood_ratio_threshold(a, b)
         if math.isnan(cut):
-            return _searched_cuts(model)
+            return None
         found += roots(gaussians[a], gaussians[b], cut)
     return np.unique(found)
 
 
 def _searched_cuts(model: Model) -> Array:
-    """Bisect each change of decision on a grid that is fine near every class and reaches far beyond it."""
-    gaussians = model.densities.components
-    steps = np.sinh(np.linspace(-7, 7, max(5, 40_000 // len(gaussians) ** 2, 10_000 // len(gaussians)) | 1))
-    grid = np.unique([f.mean + f.covariance.deviations * steps for f in gaussians])
-    beyond = np.ptp(grid) * np.geomspace(1e-3, 1e6, 200)
-    grid = np.r_[grid[0] - beyond[::-1], grid, grid[-1] + beyond]
+    """Bisect each change of decision along a grid."""
+    grid = _grid(model.densities.components)
     winners = _winners(model, grid)
     changes = np.flatnonzero(winners[1:] != winners[:-1])
-    low, high, left, right = grid[changes], grid[changes + 1], winners[changes], winners[changes + 1]
-    for _ in range(60):
+    low = grid[changes]
+    high = grid[changes + 1]
+    low_winner = winners[changes]
+    high_winner = winners[changes + 1]
+    for _ in range(BISECTIONS):
         middle = (low + high) / 2
         winner = _winners(model, middle)
         # A third class in the middle makes two changes of one, so keep each half whose ends differ.
-        lower, upper = winner != left, winner != right
-        low, high = np.r_[low[lower], middle[upper]], np.r_[middle[lower], high[upper]]
-        left, right = np.r_[left[lower], winner[upper]], np.r_[winner[lower], right[upper]]
+        lower = winner != low_winner
+        upper = winner != high_winner
+        low = np.r_[low[lower], middle[upper]]
+        high = np.r_[middle[lower], high[upper]]
+        low_winner = np.r_[low_winner[lower], winner[upper]]
+        high_winner = np.r_[winner[lower], high_winner[upper]]
     return np.unique(high)
+
+
+def _grid(components: Gaussians) -> Array:
+    """Return points that are close together near every Gaussian, and that reach far beyond them all."""
+    points = max(MIN_GAUSSIAN_POINTS, GRID_SCORES // len(components) ** 2, GRID_POINTS // len(components))
+    if points % 2 == 0:
+        points += 1  # so that the mean is one of them
+    steps = np.sinh(np.linspace(-GRID_REACH, GRID_REACH, points))
+    grid = np.unique([f.mean + f.covariance.deviations * steps for f in components])
+    beyond = np.ptp(grid) * OUTER_POINTS
+    return np.asarray(np.r_[grid[0] - beyond[::-1], grid, grid[-1] + beyond])
