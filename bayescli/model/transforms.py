@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from bayescli.arrays import Array
+from bayescli.arrays import Array, slices
 from bayescli.model.schema import Feature, Features
 
 # Each of these keeps a result finite.
@@ -45,9 +45,7 @@ class Asinh:
     scale: float = 1.0
 
     def __call__(self, x: Array) -> Array:
-        with np.errstate(over="ignore"):
-            standardised = (x - self.centre) / self.scale
-        return np.asarray(np.arcsinh(np.clip(standardised, -MAX_ASINH_ARGUMENT, MAX_ASINH_ARGUMENT)))
+        return _asinh(x, self.centre, self.scale)
 
     def inverse(self, z: Array) -> Array:
         return self.centre + self.scale * np.sinh(np.clip(z, -MAX_SINH_ARGUMENT, MAX_SINH_ARGUMENT))
@@ -74,8 +72,16 @@ def transformed(x: Array, features: Features, transforms: Transforms) -> Array:
     if not transforms:
         return x
     z = np.array(x, order="F")
+    asinhs = []
     for j, transform in _placed(features, transforms):
-        z[:, j] = transform(z[:, j])
+        if isinstance(transform, Asinh):
+            asinhs.append((j, transform.centre, transform.scale))
+        else:
+            z[:, j] = transform(z[:, j])
+    # Training may give thousands of columns an asinh, and a call for each would cost more than the arithmetic.
+    for part in slices(len(asinhs), len(z)):
+        columns, centres, scales = map(np.array, zip(*asinhs[part], strict=True))
+        z[:, columns] = _asinh(z[:, columns], centres, scales)
     return z
 
 
@@ -93,6 +99,12 @@ def log_jacobian(x: Array, features: Features, transforms: Transforms) -> Array:
     for j, transform in _placed(features, transforms):
         total += np.nan_to_num(transform.log_slope(x[:, j]))
     return total
+
+
+def _asinh(x: Array, centre: Array | float, scale: Array | float) -> Array:
+    with np.errstate(over="ignore"):
+        standardised = (x - centre) / scale
+    return np.asarray(np.arcsinh(np.clip(standardised, -MAX_ASINH_ARGUMENT, MAX_ASINH_ARGUMENT)))
 
 
 def _placed(features: Features, transforms: Transforms) -> Iterator[tuple[int, Transform]]:
