@@ -17,7 +17,7 @@ from bayescli.theory.log_ratio import normal_cdf
 
 # The grid on which changes of decision are sought, where they have no closed form.
 GRID_REACH = 7  # its sinh is 548 standard deviations
-GRID_POINTS = 10_000  # shared among the Gaussians
+CUT_GRID_POINTS = 10_000  # shared among the Gaussians
 GRID_SCORES = 40_000  # a few Gaussians get more points, as long as they take no more scores than this
 MIN_GAUSSIAN_POINTS = 5
 OUTER_POINTS = np.geomspace(1e-3, 1e6, 200)  # past each end of the grid, in lengths of the grid
@@ -108,7 +108,7 @@ def _searched_cuts(model: Model) -> Array:
 
 def _grid(components: Gaussians) -> Array:
     """Return points that are close together near every Gaussian, and that reach far beyond them all."""
-    points = max(MIN_GAUSSIAN_POINTS, GRID_SCORES // len(components) ** 2, GRID_POINTS // len(components))
+    points = max(MIN_GAUSSIAN_POINTS, GRID_SCORES // len(components) ** 2, CUT_GRID_POINTS // len(components))
     if points % 2 == 0:
         points += 1  # so that the mean is one of them
     steps = np.sinh(np.linspace(-GRID_REACH, GRID_REACH, points))

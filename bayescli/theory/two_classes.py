@@ -16,8 +16,8 @@ from bayescli.model.model import Model
 from bayescli.theory.log_ratio import LogRatio
 from bayescli.theory.simulation import SIMULATION_SEED, SIMULATION_WORK, cost_of_a_point
 
-CLOSEST_PAIRS = 100  # that are listed, of many classes
-SHORTLISTED_PAIRS = 4 * CLOSEST_PAIRS  # by the pooled distance, which is quick but ranks them a little differently
+LISTED_PAIRS = 100  # of many classes, only so many of the closest pairs
+SHORTLISTED_PAIRS = 4 * LISTED_PAIRS  # by the pooled distance, which is quick but ranks them a little differently
 DISTANCE_BATCH_CELLS = 1 << 22  # 32 MB, where the distances of 10,000 classes would take 800 MB
 
 # The draws from a mixture. All the pairs of a report share the work.
@@ -35,7 +35,7 @@ SCORE_EDGES = 160  # for each class
 DRAWN_SCORE_EDGES = 60  # fewer, as narrow bins of draws are noisy
 MIN_BIN_WIDTH = 1e-9  # of the range: the density of a narrower bin would be rounding
 
-ROC_POINTS = 21  # a table that fits on a screen
+THEORETICAL_ROC_POINTS = 21  # a table that fits on a screen
 ROC_REACH = 6  # standard deviations of the score, within which the whole curve lies
 MIN_ROC_STEP = 1e-3  # a shorter step does not count towards the points
 MAX_SPARE_ROC_POINTS = 200  # that may go on such steps
@@ -151,7 +151,7 @@ class TwoClasses:
         below = np.array([self.confusion(float(edge))[:, 1] for edge in edges])
         return edges, np.maximum(np.diff(below, axis=0) / np.diff(edges)[:, None], 0).T
 
-    def roc(self, size: int = ROC_POINTS) -> Roc:
+    def roc(self, size: int = THEORETICAL_ROC_POINTS) -> Roc:
         """Return a curve of about `size` points, with that of the model's own rule among them."""
         reach = max(abs(ratio.mean) + ROC_REACH * ratio.deviation for ratio in (self.under_a, self.under_b))
         points = self._curve(size, reach)
@@ -228,7 +228,7 @@ def listed_pairs(model: Model) -> list[tuple[int, int]]:
         return list(combinations(range(len(model.classes)), 2))
     moments = model.densities.moments()
     shortlist = _closest_pairs(moments.pooled(model.pooling_weights).whiten(moments.means - moments.centre))
-    return sorted(shortlist, key=lambda pair: TwoClasses(model, *pair).mahalanobis)[:CLOSEST_PAIRS]
+    return sorted(shortlist, key=lambda pair: TwoClasses(model, *pair).mahalanobis)[:LISTED_PAIRS]
 
 
 def _closest_pairs(points: Array) -> list[tuple[int, int]]:
