@@ -101,7 +101,7 @@ class MissingBatch:
         return self.rows[:, None], self.patterns[self.pattern]
 
 
-class Holes:
+class MissingPatterns:
     """Where rows lack cells, arranged so that the missing cells can be solved for in batches."""
 
     def __init__(self, mask: Mask) -> None:

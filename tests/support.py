@@ -10,8 +10,7 @@ import pandas as pd
 from bayescli.model.covariance import Covariance
 from bayescli.model.dataset import Dataset, Design
 from bayescli.model.densities import Densities
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 from bayescli.model.model import Model
 from bayescli.model.rule import Rule
 from bayescli.model.schema import Schema

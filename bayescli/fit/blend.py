@@ -12,8 +12,7 @@ from bayescli.errors import DataError, SingularError
 from bayescli.fit.moments import Form, Moments
 from bayescli.fit.principal_axes import PrincipalAxes
 from bayescli.model.covariance import SINGULAR, Covariance, correlation_of, is_singular, variances_of
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 from bayescli.model.training import textbook_name
 from bayescli.names import counted
 

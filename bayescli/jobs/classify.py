@@ -18,7 +18,7 @@ from bayescli.jobs.data.sources import Source, name_of, table_of
 from bayescli.jobs.data.stream import Done, Task, stream
 from bayescli.jobs.data.thinning import ThinnedRows
 from bayescli.jobs.run.context import Context
-from bayescli.measure.class_mix import ClassMix
+from bayescli.measure.drift import ClassMix
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.model.prediction import Predictions, Predictor

@@ -19,7 +19,7 @@ from bayescli.jobs.data.stream import Task, stream
 from bayescli.jobs.data.training_rows import warn_of_unlabelled
 from bayescli.jobs.held_out import held_out
 from bayescli.jobs.run.context import Context
-from bayescli.measure.observed import Observed, Tally, Verdicts
+from bayescli.measure.observed import BlockFigures, Observed, Tally
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.options.scoring import FoldCount
@@ -40,12 +40,12 @@ class LabelledRows:
     def tested(self, model: Model, tally: Tally) -> Observed:
         """Streamed. A row with holes is scored as `classify` scores it."""
 
-        def judged(rows: Dataset, missing: MissingCells) -> tuple[Verdicts, Array, int, MissingCells]:
+        def judged(rows: Dataset, missing: MissingCells) -> tuple[BlockFigures, Array, int, MissingCells]:
             usable, unlabelled = labelled(rows)
             rows = rows.take(usable)
             z = model.design(rows).x
             return (
-                tally.judge(model.log_likelihoods_at(z, rows.known_shares), rows),
+                tally.figures_of(model.log_likelihoods_at(z, rows.known_shares), rows),
                 _fingerprint(model, rows, z),
                 unlabelled,
                 missing,
@@ -68,7 +68,7 @@ class LabelledRows:
         found = held_out(model, blocks, folds, name_of(self.sources), self.context)
         parts = list(slices(len(found.rows), len(model.classes), cells=1 << 18))
         for verdicts in self.context.workers.map(
-            lambda p: tally.judge(found.log_likelihoods[p], found.rows.take(p)), parts
+            lambda p: tally.figures_of(found.log_likelihoods[p], found.rows.take(p)), parts
         ):
             tally.add(verdicts)
         return tally.observed(found.method)

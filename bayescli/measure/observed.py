@@ -89,7 +89,7 @@ class Observed:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdicts:
+class BlockFigures:
     """A block's part in the figures."""
 
     cells: Indices  # of the confusion matrix, flattened
@@ -101,7 +101,7 @@ class Verdicts:
 
 
 class Tally:
-    """Adds up the figures of blocks of rows. `judge` may run in any thread."""
+    """Adds up the figures of blocks of rows. `figures_of` may run in any thread."""
 
     def __init__(self, rule: Rule, focus: Focus, wants_roc: bool) -> None:
         self.rule = rule
@@ -118,7 +118,7 @@ class Tally:
         if focus.negative is None:
             self._class_rankings = [Ranking(min(EXACT_ROWS, MAX_EXACT_SCORES // classes)) for _ in range(classes)]
 
-    def judge(self, log_f: Array, rows: Dataset) -> Verdicts:
+    def figures_of(self, log_f: Array, rows: Dataset) -> BlockFigures:
         """Return the figures of a block, from its log likelihoods."""
         label = rows.label
         weights = rows.weights
@@ -143,9 +143,9 @@ class Tally:
         scores = [self._focus_scores(log_joint, rows)] if self._ranks_focus else []
         for k in range(len(self._class_rankings)):
             scores.append(_split(posteriors[:, k], rows.weight, label == k, label != k))
-        return Verdicts(label * classes + decided, rows.weight, log_loss, brier, bins, scores)
+        return BlockFigures(label * classes + decided, rows.weight, log_loss, brier, bins, scores)
 
-    def add(self, block: Verdicts) -> None:
+    def add(self, block: BlockFigures) -> None:
         np.add.at(self._confusion.reshape(-1), block.cells, 1.0 if block.weights is None else block.weights)
         self.rows += len(block.cells)
         self._bins += block.bins

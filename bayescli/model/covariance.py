@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Holes, Indices
+from bayescli.arrays import Array, Indices, MissingPatterns
 
 SINGULAR = 1e-8  # an eigenvalue of a correlation matrix, under which an inverse loses half of a double's digits
 MIN_HALVED_SIZE = 48  # a smaller triangle is inverted more quickly whole than by halves
@@ -20,7 +20,7 @@ class Completion:
 
     offsets: Array
     log_det: Array  # of the covariance of each row's known cells
-    spreads: list[Array]  # for each batch, each pattern's conditional covariance, or just its variances
+    covariances: list[Array]  # for each batch, each pattern's conditional covariance, or just its variances
 
 
 class Covariance(ABC):
@@ -98,7 +98,7 @@ class Covariance(ABC):
         """Return the covariance of those features alone."""
 
     @abstractmethod
-    def complete(self, offsets: Array, missing: Holes) -> Completion:
+    def complete(self, offsets: Array, missing: MissingPatterns) -> Completion:
         """Fill the missing cells of rows that are given by their offsets from the mean."""
 
 
@@ -133,7 +133,7 @@ class Diagonal(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Diagonal(self.variances[features])
 
-    def complete(self, offsets: Array, missing: Holes) -> Completion:
+    def complete(self, offsets: Array, missing: MissingPatterns) -> Completion:
         log_det = np.log(self.variances) @ ~missing.mask.T
         variances = [self.variances[batch.patterns] for batch in missing.batches]
         return Completion(np.where(missing.mask, 0, offsets), log_det, variances)
@@ -180,7 +180,7 @@ class Full(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Full(self._matrix[np.ix_(features, features)])
 
-    def complete(self, offsets: Array, missing: Holes) -> Completion:
+    def complete(self, offsets: Array, missing: MissingPatterns) -> Completion:
         """With P = Σ⁻¹, the missing cells M have the mean −P_MM⁻¹ (P z)_M, and det Σ_known = det Σ · det P_MM."""
         filled = np.where(missing.mask, 0, offsets)
         p_z = filled @ self.precision
@@ -242,7 +242,7 @@ class Factored(Covariance):
     def marginal(self, features: Indices) -> Covariance:
         return Factored(self.noise.variances[features], self.factors[:, features])
 
-    def complete(self, offsets: Array, missing: Holes) -> Completion:
+    def complete(self, offsets: Array, missing: MissingPatterns) -> Completion:
         """The known cells give a row's factor scores, with the precision I + G G′ over them. Those give the rest."""
         noise = self.noise.complete(offsets, missing)
         filled = noise.offsets
@@ -257,7 +257,7 @@ class Factored(Covariance):
                 scores = np.linalg.solve(precision, projections[rows].T).T
                 filled[np.ix_(rows, features)] = scores @ lost * self.noise.deviations[features]
                 log_det[rows] += np.linalg.slogdet(precision).logabsdet - np.log1p(self._spectrum).sum()
-        return Completion(filled, log_det, noise.spreads)
+        return Completion(filled, log_det, noise.covariances)
 
 
 def variances_of(values: Array) -> Array:

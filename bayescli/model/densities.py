@@ -12,8 +12,7 @@ import numpy as np
 from bayescli.arrays import LARGE_CELLS, Array, Indices, log_sum_exp, slices
 from bayescli.limits import MAX_FULL_FEATURES
 from bayescli.model.covariance import Covariance
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, Holes, Indices, distinct_rows, slices
+from bayescli.arrays import Array, Indices, MissingPatterns, distinct_rows, slices
 from bayescli.model.covariance import Covariance, Diagonal
 from bayescli.model.kernels import Kernel, fastest_kernel
 
@@ -33,7 +33,7 @@ class Gaussian:
     mean: Array
     covariance: Covariance
 
-    def distance2_and_log_density(self, x: Array, missing: Holes | None = None) -> tuple[Array, Array]:
+    def distance2_and_log_density(self, x: Array, missing: MissingPatterns | None = None) -> tuple[Array, Array]:
         """Return each row's squared Mahalanobis distance and log f, with its missing cells integrated out."""
         features = x.shape[1]
         if missing is None:
@@ -143,7 +143,7 @@ class Gaussians:
         is_complete = not is_missing.any()
         cells = COMPLETE_BATCH_CELLS if is_complete else INCOMPLETE_BATCH_CELLS
         for part in slices(len(x), self.dimension, cells, least=MIN_DENSITY_BATCH_ROWS):
-            missing = None if is_complete else Holes(is_missing[part])
+            missing = None if is_complete else MissingPatterns(is_missing[part])
             for k, gaussian in enumerate(self):
                 distance2[k, part], log_f[k, part] = gaussian.distance2_and_log_density(x[part], missing)
         return distance2.T, log_f.T

@@ -96,7 +96,7 @@ class Rule:
         return int(self.decide(self.priors[None])[0])
 
     @cached_property
-    def stakes(self) -> Array | None:
+    def error_costs(self) -> Array | None:
         """What an error on each true class costs, or None if that depends on the decision."""
         if self.costs is None:
             return np.ones(len(self.priors))
@@ -108,7 +108,7 @@ class Rule:
     @property
     def pairwise(self) -> bool:
         """Whether the better of two decisions depends on their classes alone, so that the boundaries are quadratic."""
-        return len(self.priors) == 2 or self.stakes is not None
+        return len(self.priors) == 2 or self.error_costs is not None
 
     def threshold(self, a: int, b: int) -> float:
         """Return the log posterior odds of a to b from which a is the better of the two, or NaN if there are none."""

@@ -10,8 +10,7 @@ from bayescli.arrays import Array
 from bayescli.limits import check_size
 from bayescli.model.covariance import Covariance, Factored, variances_of
 from bayescli.model.densities import Densities
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 from bayescli.model.preferences import PRIOR_SLACK
 from bayescli.storage.json_file import KeyFault, array
 from bayescli.storage.model_document import ClassEntry, Component, CovarianceForm, Factors, ModelDocument

@@ -20,7 +20,7 @@ class Canonical:
     origin: Array
     eigenvalues: Array  # of W⁻¹B
     coefficients: Array  # (features, variates), each variate of within-class variance 1
-    alone: Array  # the share of each feature's variance that lies between the classes
+    r2: Array  # the share of each feature's variance that lies between the classes
 
     @property
     def proportion(self) -> Array:
@@ -49,7 +49,7 @@ class Canonical:
         return (z - self.origin) @ self.coefficients
 
     @property
-    def added(self) -> Array:
+    def partial_r2(self) -> Array:
         """Each feature's partial R², 1 − Λ(all) / Λ(all but it): what it adds to the others."""
         shares: Array = self.coefficients**2 @ self.correlations**2 / self.within.precisions
         return shares

@@ -44,7 +44,7 @@ def theoretical_error(model: Model, mapper: Mapper = map) -> Theoretical:
         return _of_two_classes(model, gaussians)
     gaussians = _standardised(gaussians)
     model = replace(model, densities=Densities.of(gaussians))
-    if gaussians.dimension == 1 and model.rule.stakes is not None and len(gaussians) <= MANY_CLASSES:
+    if gaussians.dimension == 1 and model.rule.error_costs is not None and len(gaussians) <= MANY_CLASSES:
         return _exact("exact", confusion_on_a_line(model, gaussians), model.rule)
     return _sampled(model, mapper)
 

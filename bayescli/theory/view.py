@@ -121,8 +121,8 @@ def _further_direction(model: Model, canonical: Canonical, taken: Array) -> tupl
 def _best_new_feature(canonical: Canonical, taken: Array) -> tuple[int, Array]:
     """Return the feature that separates best of those that are not yet in view, and its part that is new."""
     within = canonical.within
-    features = len(canonical.alone)
-    for j in np.argsort(-canonical.alone, kind="stable").tolist():
+    features = len(canonical.r2)
+    for j in np.argsort(-canonical.r2, kind="stable").tolist():
         (unit,) = np.eye(1, features, j)
         direction = _net_of(taken, within.whiten(within.times(unit)))
         if np.linalg.norm(direction) > MIN_NEW_PART * within.deviations[j]:

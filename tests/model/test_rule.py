@@ -7,8 +7,7 @@ from scipy.stats import multivariate_normal
 from support import model_of, random_model
 
 from bayescli.model.covariance import Covariance, Factored
-from bayescli.model.gaussian import Gaussian
-from bayescli.model.gaussians import Gaussians
+from bayescli.model.gaussians import Gaussian, Gaussians
 
 FORMS = ["full", "shared", "diagonal"]
 

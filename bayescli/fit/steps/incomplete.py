@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, members, quotient
+from bayescli.arrays import Array, Indices, Mask, MissingPatterns, members, quotient
 from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form, Moments
 from bayescli.model.covariance import Covariance
 from bayescli.model.dataset import MISSING, Dataset, Design
-from bayescli.model.holes import Holes
 from bayescli.names import Names
 
 
@@ -87,7 +86,7 @@ def impute(design: Design, blend: Blend | None, tolerance: float, steps: int, st
     groups = [incomplete]  # of rows that share a covariance
     if blend and blend.pooling < 1:
         groups = [incomplete[own] for own in members(design.label[incomplete], len(design.classes))]
-    patterns = [Holes(missing[rows]) for rows in groups]
+    patterns = [MissingPatterns(missing[rows]) for rows in groups]
     blend = blend or Blend(1.0, tuning.EM_SHRINKAGE, factored=_is_too_slow(patterns[0]))
     blend = replace(blend, mle=True)
 
@@ -108,19 +107,21 @@ def impute(design: Design, blend: Blend | None, tolerance: float, steps: int, st
     return imputed
 
 
-def _expectation(design: Design, class_means: Array, groups: list[tuple[Indices, Holes, Covariance]]) -> Imputed:
+def _expectation(
+    design: Design, class_means: Array, groups: list[tuple[Indices, MissingPatterns, Covariance]]
+) -> Imputed:
     x = design.x.copy()
     parts = []
     for rows, patterns, covariance in groups:
         means = class_means[design.label[rows]]
         completion = covariance.complete(design.x[rows] - means, patterns)
         x[rows] = np.where(patterns.mask, means + completion.offsets, design.x[rows])
-        for batch, by_pattern in zip(patterns.batches, completion.spreads, strict=True):
+        for batch, by_pattern in zip(patterns.batches, completion.covariances, strict=True):
             parts.append(ConditionalCovariance(rows[batch.rows], batch.cells[1], by_pattern, batch.pattern))
     return Imputed(replace(design, x=x), tuple(parts))
 
 
-def _is_too_slow(patterns: Holes) -> bool:
+def _is_too_slow(patterns: MissingPatterns) -> bool:
     """Whether an E-step under a whole covariance matrix would take too long."""
     work = sum(len(batch.patterns) * batch.patterns.shape[1] ** 3 for batch in patterns.batches)
     return patterns.mask.shape[1] > tuning.WIDE_FEATURES or work > tuning.EM_WORK

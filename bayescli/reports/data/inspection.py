@@ -39,12 +39,12 @@ def inspection_document(inspection: Inspection) -> Document:
             {
                 "feature": model.formulas[j],
                 "partial_r2": added,
-                "r2": canonical.alone[j],
+                "r2": canonical.r2[j],
                 "f": inspection.f[j],
                 "p_value": inspection.p_values[j],
                 "f_to_remove": inspection.f_to_remove[j],
             }
-            for j, added in sorted(enumerate(canonical.added), key=lambda item: -item[1])
+            for j, added in sorted(enumerate(canonical.partial_r2), key=lambda item: -item[1])
         ],
         "wilks_lambda": training and training.wilks_lambda,
         "wilks_test": inspection.wilks_test and vars(inspection.wilks_test),

@@ -132,9 +132,9 @@ def _merits(model: Model, points: Array) -> Array:
     """Smooth scores whose greatest is the decision: the log of posterior times stake or, failing that, −log risk."""
     rule = model.rule
     log_f = model.log_likelihoods_at(points)
-    if rule.stakes is not None:
+    if rule.error_costs is not None:
         with np.errstate(divide="ignore"):
-            return np.maximum(rule.log_joint(log_f) + np.log(rule.stakes), -1e200)
+            return np.maximum(rule.log_joint(log_f) + np.log(rule.error_costs), -1e200)
     return -np.log(np.maximum(rule.regrets(rule.posteriors(log_f)), 1e-300))
 
 

@@ -28,7 +28,7 @@ def inspection_page(inspection: Inspection) -> Page:
     yield Grid(["Class", "Prior", "Count"][: len(rows[0])], rows)
     yield from cost_lines(model)
 
-    ranked = np.argsort(-inspection.canonical.added, kind="stable")[:MOST_FEATURES]
+    ranked = np.argsort(-inspection.canonical.partial_r2, kind="stable")[:MOST_FEATURES]
     yield from _descriptives(inspection, np.sort(ranked))
     yield from _distances(inspection)
     yield from _features(inspection, ranked)
@@ -83,13 +83,13 @@ def _distances(inspection: Inspection) -> Page:
 
 
 def _features(inspection: Inspection, ranked: Indices) -> Page:
-    canonical, added, names = inspection.canonical, inspection.canonical.added, inspection.model.formulas
+    canonical, added, names = inspection.canonical, inspection.canonical.partial_r2, inspection.model.formulas
     yield heading("Features, by how much each adds")
     rows = [
         [
             names[j],
             f"{added[j]:.4f}",
-            f"{canonical.alone[j]:.4f}",
+            f"{canonical.r2[j]:.4f}",
             number(inspection.f[j], 6),
             p_value(inspection.p_values[j]),
             number(inspection.f_to_remove[j], 5),

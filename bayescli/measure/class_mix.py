@@ -1,5 +1,0 @@
-"""The former home of `ClassMix`."""
-
-from bayescli.measure.drift import ClassMix
-
-__all__ = ["ClassMix"]

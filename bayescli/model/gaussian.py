@@ -1,5 +1,0 @@
-"""The former home of `Gaussian`."""
-
-from bayescli.model.gaussians import Gaussian
-
-__all__ = ["Gaussian"]

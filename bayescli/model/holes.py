@@ -1,5 +1,0 @@
-"""The former home of `Holes`."""
-
-from bayescli.arrays import Holes
-
-__all__ = ["Holes"]
