@@ -13,8 +13,8 @@ from bayescli.tables.spelling import SWAPPED_MARKS
 
 
 class PandasFrame(Frame):
-    def __init__(self, frame: pd.DataFrame, padded: bool = False) -> None:
-        self.rows, self._frame, self._padded = len(frame), frame, padded
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.rows, self._frame = len(frame), frame
         self._kinds = [dtype.kind for dtype in frame.dtypes.tolist()]
 
     def untyped(self, columns: Sequence[int]) -> list[int]:
@@ -47,7 +47,7 @@ class PandasFrame(Frame):
 
     def blank(self, column: int) -> Mask:
         cells = np.asarray(self._frame.iloc[:, column])
-        blank: Mask = np.isnan(cells) if cells.dtype.kind == "f" else cells == (b"" if cells.dtype.kind == "S" else "")
+        blank: Mask = np.isnan(cells) if cells.dtype.kind == "f" else cells == ""
         return blank
 
     def carried(self, column: int) -> Carried:
@@ -57,7 +57,7 @@ class PandasFrame(Frame):
         if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "fiubM":
             return Carried(pl.Series(cells.to_numpy(), nan_to_null=True))
         text = pl.Series(cells.astype("str").astype(object).where(cells.notna(), None).tolist(), dtype=pl.String)
-        return Carried(text.str.strip_chars() if self._padded else text)
+        return Carried(text)
 
 
 def _as_text(cell: object) -> str:

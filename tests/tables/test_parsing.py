@@ -1,19 +1,23 @@
-"""Seeded random tables, whole and damaged, through both parsers."""
+"""Seeded random tables, whole and damaged, as they stand and rewritten for the parser."""
 
 import csv
 import io
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import LOANS, write
 
 from bayescli.errors import BayesError
 from bayescli.jobs.data.sources import table_of
 from bayescli.jobs.run.context import Context
+from bayescli.options import ReadOptions
 from bayescli.tables.table import Request
-from bayescli.tables.text import cutting, parsers
-from bayescli.tables.text import table as text_table
+from bayescli.tables.text import cutting
+from bayescli.tables.text.audit import Auditor
+from bayescli.tables.text.layout import Layout
+from bayescli.tables.text.table import TextTable
 
 
 @pytest.fixture
@@ -50,9 +54,9 @@ def random_table(random):
     return text.getvalue(), names, x, notes, lines
 
 
-@pytest.fixture(params=[parsers.parse_with_polars, parsers.parse_with_pandas], ids=["polars", "pandas"])
+@pytest.fixture(params=[True, False], ids=["as it stands", "rewritten"])
 def parser(request, monkeypatch):
-    monkeypatch.setattr(text_table, "parser_for", lambda _: request.param)
+    monkeypatch.setattr(Layout, "is_plain", request.param)
 
 
 @pytest.mark.parametrize("size", [50, 900, 1 << 20])
@@ -140,29 +144,54 @@ def test_random_damage_gives_a_result_or_a_clear_error(cli, seed):
     assert statuses == {0, 1}
 
 
-def what_is_read(path):
-    """The cells and their lines, or else the error."""
+def what_is_read(path, delimiter):
+    """The line, the numbers and the other cells of each row, or else the error."""
     try:
-        table = table_of(path, (), Context())
-        request = Request(table.find(["income", "debt_ratio"]), table.find(["status"]))
-        blocks = [pending.read() for pending in table.blocks(request, 10**6)]
+        table = table_of(path, (), Context(ReadOptions(delimiter)))
+        numbers = table.find(["income", "debt_ratio"])
+        others = [j for j in range(len(table.columns)) if j not in numbers]
+        blocks = [pending.read() for pending in table.blocks(Request(numbers, (), others), 10**6)]
     except BayesError as error:
         return str(error)
-    labels = [table.spelling.labels(cells) for block in blocks for cells in block.texts.values()]
     return [
-        (block.locate(i), np.nan_to_num(block.x[i], nan=-1).round(9).tolist(), (*label.names, None)[label.codes[i]])
-        for block, label in zip(blocks, labels, strict=True)
+        (block.locate(i), np.nan_to_num(block.x[i], nan=-1).tolist(), [cells[i] or "" for cells in block.carried])
+        for block in blocks
         for i in range(len(block.x))
     ]
 
 
-def test_both_parsers_give_the_same_cells_errors_and_lines(random, monkeypatch):
-    table, kinds = b"".join(LOANS.read_bytes().splitlines(keepends=True)[:60]), set()
-    for _ in range(100):
-        content, outcomes = damaged(table, random), []
-        for parse in (parsers.parser_for, lambda _: parsers.parse_with_pandas):
-            monkeypatch.setattr(text_table, "parser_for", parse)
-            outcomes.append(what_is_read(write("t.csv", content)))
-        assert outcomes[0] == outcomes[1], content
-        kinds.add(type(outcomes[0]))
+def loans_saved_as(form):
+    frame = pd.read_csv(LOANS, dtype=str, nrows=60)
+    quoted = frame.assign(note=['say "hi"', "a, b", "", "two  spaces"] * 15, site="north")
+    stray = frame.assign(note=["5~ pipe", "a, b"] * 30)
+    return {
+        "plain": frame.to_csv(index=False),
+        "padded": frame.to_csv(index=False).replace(",", " ,  "),
+        "padded and quoted": quoted.to_csv(index=False, sep=";").replace(";", " ; "),
+        "aligned": frame.to_string(index=False),
+        "aligned and quoted": quoted.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL).replace("\t", " \t "),
+        "stray quotes": stray.to_csv(index=False).replace("~", '"'),
+    }[form].encode()
+
+
+@pytest.mark.parametrize(
+    "form", ["plain", "padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes"]
+)
+def test_a_chunk_that_is_not_audited_gives_the_cells_errors_and_lines_of_one_that_is(form, random, monkeypatch):
+    table = loans_saved_as(form)
+    delimiter = "space" if form.startswith("aligned") else None
+    kinds = set()
+    for content in [table, *(damaged(table, random) for _ in range(40))]:
+        unaudited = what_is_read(write("t.csv", content), delimiter)
+        with monkeypatch.context() as patch:
+            patch.setattr(TextTable, "_parse_unaudited", lambda *_: None)
+            assert unaudited == what_is_read("t.csv", delimiter), content
+        kinds.add(type(unaudited))
     assert kinds == {str, list}
+
+
+@pytest.mark.parametrize("form", ["padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes"])
+def test_an_odd_layout_needs_no_audit(form, monkeypatch):
+    delimiter = "space" if form.startswith("aligned") else None
+    monkeypatch.setattr(Auditor, "audit", lambda *_: pytest.fail("audited"))
+    assert len(what_is_read(write("t.csv", loans_saved_as(form)), delimiter)) == 60

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
-from bayescli.options import SPACES
 from bayescli.tables.table import SkippedLine
 from bayescli.tables.text.cutting import Chunk
 from bayescli.tables.text.layout import Layout
@@ -17,7 +16,7 @@ from bayescli.tables.text.records import Quotes, Record, footnotes_start, record
 
 @dataclass(frozen=True)
 class Audit:
-    data: bytes  # without empty rows, comments and footnotes, and with every row well formed
+    data: bytes  # without empty rows, comments and footnotes, and with every row plainly delimited
     lines: list[int]  # on which each row starts
     skipped: list[SkippedLine]
 
@@ -50,11 +49,14 @@ class Auditor:
             self._check_quotes(text.encode(), line)
         if len(row.cells) != layout.width or len(layout.columns) < layout.width:
             self._check_length(row.cells, line)
-        if '"' in text and layout.delimiter != SPACES:  # quoted afresh, so that no quote is stray
+        cells = [cell.strip(" ") for cell in row.cells] if layout.padded else row.cells
+        if '"' in text:  # quoted afresh, so that no quote is stray
             requoted = io.StringIO()
-            csv.writer(requoted, delimiter=layout.delimiter).writerow(row.cells)
+            csv.writer(requoted, delimiter=layout.delimiter).writerow(cells)
             text = requoted.getvalue().removesuffix("\r\n")
-        return text + layout.delimiter * (layout.width - len(row.cells)) + "\n"
+        elif not layout.is_plain:
+            text = layout.delimiter.join(cells)
+        return text + layout.delimiter * (layout.width - len(cells)) + "\n"
 
     def _check_quotes(self, text: bytes, line: int) -> None:
         if self.quotes.open_after(text) or (b"\n" in text and b"\n" in self.quotes.emptied(text)):

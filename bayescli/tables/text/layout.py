@@ -33,6 +33,11 @@ class Layout:
     numeric: frozenset[int]  # the columns that hold only plain numbers so far
     undecided_rows: list[Record]  # if semicolons leave open what a period means, the rows that showed nothing
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the parser takes the text as it stands."""
+        return not (self.padded or self.delimiter == SPACES or self.has_stray_quotes)
+
 
 def settle_layout(head: str, source: str, options: ReadOptions, expected: Collection[str] = ()) -> Layout:
     """`head` is whole lines. A first row that holds one of the `expected` column names is a header."""

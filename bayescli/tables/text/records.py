@@ -82,11 +82,15 @@ class Quotes:
         edge = b"[" + re.escape(self._before_cell) + b"]"
         # The quote comes first in the pattern so that the search can skip to it.
         opening = b'"(?<![^' + re.escape(self._before_cell + self._padding) + b']")'
-        self._quoted = re.compile(opening + b'(?:[^"]++|"")*+"(?= *(?:' + edge + b"|\\Z))")
+        self._quoted = re.compile(opening + b'((?:[^"]++|"")*+)"(?= *(?:' + edge + b"|\\Z))")
 
     def emptied(self, data: bytes) -> bytes:
         """With a letter for each well-formed quoted cell, so that its separators and line ends can be counted."""
         return self._quoted.sub(b"q", data)
+
+    def split(self, data: bytes) -> list[bytes]:
+        """Return the text outside and inside the well-formed quoted cells by turns, starting outside."""
+        return self._quoted.split(data)
 
     def open_after(self, data: bytes, was_open: bool = False) -> bool:
         """Whether whole lines end inside a quoted cell.

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
+import polars as pl
+
+from bayescli.arrays import Carried
 from bayescli.errors import DataError, Notice, Notify, Place
 from bayescli.names import Names
 from bayescli.options import SPACES, ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame
+from bayescli.tables.polars_frame import PolarsFrame
 from bayescli.tables.table import Block, Locate, PendingBlock, Request, SkippedLine, Table
 from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.cutting import Chunk, check_text, count_byte, cut, peek_lines, read_head
 from bayescli.tables.text.layout import decimal_mark, settle_layout
-from bayescli.tables.text.parsers import parser_for
+from bayescli.tables.text.parsers import NUL, parse, rewritten
 from bayescli.tables.text.records import Quotes, records
 
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?![\d.])")
@@ -30,7 +35,6 @@ class TextTable(Table):
         self.layout = layout = settle_layout(head.decode(), self.name, options, expected)
         self.columns, self.decimal, self.headerless = layout.columns, layout.decimal, layout.headerless
         source.unread(b"".join(head.splitlines(keepends=True)[layout.skipped_lines :]))
-        self._parse = parser_for(layout)
         self._quotes = Quotes(layout.delimiter, layout.padded)
         self._auditor = Auditor(self.name, layout, self._quotes, options.exact_labels)
         self._missing_spellings: dict[int, str] = {}
@@ -56,44 +60,52 @@ class TextTable(Table):
         lines = rows
         while True:
             chunk = peek_lines(self._source, self.layout.skipped_lines + 1, self._quotes, lines)
-            frame, locate, _ = self._parsed(chunk, numbers, columns)
+            frame, locate, _ = self._parsed(chunk, numbers)
             if frame.rows >= rows or chunk.last or chunk.lines < lines:
                 return frame, locate
             lines *= 2
 
     def _read(self, chunk: Chunk, request: Request) -> Block:
         texts = {*request.texts, *request.carried}
-        frame, locate, skipped = self._parsed(chunk, [j for j in request.numbers if j not in texts], texts)
+        frame, locate, skipped = self._parsed(chunk, [j for j in request.numbers if j not in texts])
         self._check_decimal_mark(chunk)
-        return self._block(frame, request, locate, skipped)
+        block = self._block(frame, request, locate, skipped)
+        if self.layout.padded:
+            return replace(block, carried=[Carried(pl.Series(cells).str.strip_chars()) for cells in block.carried])  # type: ignore[arg-type]
+        return block
 
     def _saw_missing(self, column: int, spellings: Names) -> None:
         if spellings:
             self._missing_spellings[column] = spellings[0]
 
-    def _parsed(
-        self, chunk: Chunk, numbers: Sequence[int], texts: Collection[int]
-    ) -> tuple[Frame, Locate, Sequence[SkippedLine]]:
+    def _parsed(self, chunk: Chunk, numbers: Sequence[int]) -> tuple[Frame, Locate, Sequence[SkippedLine]]:
         """Where the parser refuses some number, all are read as text, for `_block` to judge."""
         check_text(chunk.data, self.name, chunk.first_line)
         typed = {j: self._missing_spellings.get(j, "") for j in numbers}
         audit = cache(partial(self._auditor.audit, chunk))
 
-        def parse(data: bytes) -> Frame | None:
-            return self._parse(data, self.layout, typed, texts) or self._parse(data, self.layout, {}, {*texts, *typed})
-
         def audited_line(row: int) -> str:
             return f"line {audit().lines[row]}"
 
-        frame = None if self._may_have_comments(chunk.data) else parse(chunk.data)
-        if frame and self._is_sound(frame, chunk):
+        cells = None if self._may_have_comments(chunk.data) else self._parse_unaudited(chunk.data, typed)
+        if cells is not None and self._is_sound(frame := PolarsFrame(cells, range(cells.width)), chunk):
             line_by_line = frame.rows == chunk.lines
             return frame, (lambda row: f"line {chunk.first_line + row}") if line_by_line else audited_line, ()
-        frame, lines = parse(audit().data), audit().lines
-        if frame is None or frame.rows != len(lines):
+        cells, lines = self._parse(audit().data, typed), audit().lines
+        if cells is None or cells.height != len(lines):
             place = Place(self.name, f"line {lines[0]} to line {lines[-1]}")
             raise DataError("The rows cannot be told apart.", "Check their quotes, and `delimiter`.", place=place)
-        return frame, audited_line, audit().skipped
+        return PolarsFrame(cells, range(cells.width)), audited_line, audit().skipped
+
+    def _parse_unaudited(self, data: bytes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
+        if self.layout.is_plain:
+            return self._parse(data, numbers)
+        plain = rewritten(data, self.layout, self._quotes)
+        return None if plain is None else self._parse(plain, numbers, NUL)
+
+    def _parse(self, data: bytes, numbers: Mapping[int, str], quote: bytes = b'"') -> pl.DataFrame | None:
+        cells = parse(data, self.layout, numbers, quote)
+        return parse(data, self.layout, {}, quote) if cells is None else cells
 
     def _may_have_comments(self, data: bytes) -> bool:
         starts = (b"# ", b"##") if self.layout.numbered_with_hashes else (b"#",)
@@ -105,9 +117,9 @@ class TextTable(Table):
         if not all(frame.blank(j).all() for j in range(len(self.columns), layout.width)):
             return False
         if b"\r" in data and count_byte(data, b"\r") != count_byte(data, b"\n") and re.search(rb"\r[^\n]", data):
-            return False  # only one of the parsers takes a lone carriage return for the end of a line
+            return False  # the parser does not take a lone carriage return for the end of a line
         unfinished = frame.blank(layout.width - 1)
-        plainly_ended = data[-1:] != layout.delimiter.encode()
+        plainly_ended = data.rstrip(b" ")[-1:] != layout.delimiter.encode()
         if frame.rows == chunk.lines and not unfinished.any() and plainly_ended and layout.width > 1:
             return True
         hollow = unfinished
