@@ -1,15 +1,18 @@
-"""Rows as a parser or a library holds them, behind the few questions that a table asks."""
+"""The one form in which every source hands over its rows."""
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayescli.arrays import Array, Carried, Indices, Mask
 from bayescli.names import Names
+
+Locate = Callable[[int], str]  # gives the position of a row in its source, in words
+Rows = Indices | slice
+ALL_ROWS = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,25 +44,27 @@ class Coded:
         return int(np.isin(self.codes, names).argmax())
 
 
-class Frame(ABC):
-    """Columns go by their position in the table."""
+@dataclass(frozen=True)
+class SkippedLine:
+    """A line below the header that gave no row."""
 
-    rows: int
+    line: int
+    looks_like_data: bool
 
-    @abstractmethod
-    def untyped(self, columns: Sequence[int]) -> list[int]:
-        """Those of the columns whose type is no kind of number."""
 
-    @abstractmethod
-    def floats(self, columns: Sequence[int], decimal: str) -> Array:
-        """(rows, columns), with NaN for every cell that is not plainly a number."""
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Some rows as they come from any source, before the spelling of their cells is judged.
 
-    @abstractmethod
-    def coded(self, column: int, rows: Indices | slice | None = None) -> Coded:
-        """As text. A whole number has no decimals, as a hole turns a column of them to floats."""
+    Columns go by their position in the table.
+    """
 
-    @abstractmethod
-    def blank(self, column: int) -> Mask: ...
+    numbers: Array  # (rows, columns requested as numbers), NaN for every cell that is not plainly a number
+    untyped: Set[int]  # the columns of `numbers` that the source holds as something else, such as text
+    coded: Callable[[int, Rows], Coded]  # gives some rows of a column as text
+    carried: Sequence[Carried]
+    locate: Locate
+    skipped: Sequence[SkippedLine] = ()
 
-    @abstractmethod
-    def carried(self, column: int) -> Carried: ...
+    def __len__(self) -> int:
+        return len(self.numbers)

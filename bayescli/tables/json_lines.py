@@ -14,8 +14,8 @@ from bayescli.names import listed, one_line
 from bayescli.options import ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame
-from bayescli.tables.polars_frame import POLARS_ERRORS, PolarsFrame
-from bayescli.tables.table import HEAD_ROWS, Block, Locate, PendingBlock, Request, Table
+from bayescli.tables.polars_frame import POLARS_ERRORS, frame_of
+from bayescli.tables.table import HEAD_ROWS, Block, PendingBlock, Request, Table
 from bayescli.tables.text.cutting import Chunk, check_text, cut, peek_lines
 
 
@@ -35,13 +35,12 @@ class JsonLinesTable(Table):
     def close(self) -> None:
         self._source.close()
 
-    def _first_rows(self, columns: Sequence[int], rows: int) -> tuple[Frame, Locate]:
-        return self._frame(self._start)
+    def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
+        return self._frame(self._start, Request(numbers=columns))
 
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
         def read(chunk: Chunk) -> Block:
-            frame, locate = self._frame(chunk)
-            return self._block(frame, request, locate)
+            return self._block(self._frame(chunk, request), request)
 
         try:
             for chunk in cut(self._source, 1, None, most_rows, len(self.columns)):
@@ -49,7 +48,7 @@ class JsonLinesTable(Table):
         finally:
             self.close()
 
-    def _frame(self, chunk: Chunk) -> tuple[Frame, Locate]:
+    def _frame(self, chunk: Chunk, request: Request) -> Frame:
         parsed = self._parsed(chunk)
         found = dict(zip(parsed.columns, parsed.get_columns(), strict=True))
         if late := found.keys() - self._keys - self._late_keys:
@@ -59,7 +58,7 @@ class JsonLinesTable(Table):
         absent = pl.Series([None] * parsed.height, dtype=pl.String)
         frame = pl.DataFrame({str(j): found.get(key, absent) for j, key in enumerate(self._keys)})
         lines = cache(lambda: [number for number, _ in _filled_lines(chunk)])
-        return PolarsFrame(frame, range(len(self._keys))), lambda row: f"line {lines()[row]}"
+        return frame_of(frame, request, self.decimal, lambda row: f"line {lines()[row]}")
 
     def _parsed(self, chunk: Chunk) -> pl.DataFrame:
         check_text(chunk.data, self.name, chunk.first_line)

@@ -13,10 +13,9 @@ from bayescli.arrays import Array, Carried, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
 from bayescli.options import ReadOptions
-from bayescli.tables.frame import Coded, Frame
+from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, SkippedLine
 from bayescli.tables.spelling import Spelling
 
-Locate = Callable[[int], str]  # from a row of a block to its position in the source, in words
 HEAD_ROWS, HEAD_CELLS, LEAST_HEAD_ROWS = 10_000, 200_000, 30
 LONG_HEAD_CELLS = 2_000_000
 
@@ -29,13 +28,10 @@ class Request:
     texts: Sequence[int] = ()
     carried: Sequence[int] = ()
 
-
-@dataclass(frozen=True)
-class SkippedLine:
-    """A line below the header that gave no row."""
-
-    line: int
-    looks_like_data: bool
+    @property
+    def columns(self) -> list[int]:
+        """Every column that is read in some way, in the order of the table."""
+        return sorted({*self.numbers, *self.texts, *self.carried})
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +76,7 @@ class Table(ABC):
         """At least one block."""
 
     @abstractmethod
-    def _first_rows(self, columns: Sequence[int], rows: int) -> tuple[Frame, Locate]:
+    def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         """At least that many rows if the table has them, without using them up."""
 
     def close(self) -> None:  # noqa: B027
@@ -120,27 +116,26 @@ class Table(ABC):
     def head(self, columns: Sequence[int], long: bool = False) -> Head:
         most_rows = LONG_HEAD_CELLS // len(self.columns) if long else min(HEAD_ROWS, HEAD_CELLS // len(self.columns))
         most_rows = max(most_rows, LEAST_HEAD_ROWS)
-        frame, locate = self._first_rows(columns, most_rows)
-        rows = np.arange(min(frame.rows, most_rows))
+        frame = self._first_rows(columns, most_rows)
+        rows = np.arange(min(len(frame), most_rows))
 
         def cells(j: int) -> Coded:
             return frame.coded(j, slice(len(rows)))
 
-        values = np.array(frame.floats(columns, self.decimal)[: len(rows)], order="F")
+        values = np.array(frame.numbers[: len(rows)], order="F")
         is_text, has_words = np.zeros((2, len(columns)), bool)
-        untyped = set(frame.untyped(columns))
         for i, j in enumerate(columns):
-            if j in untyped and len(unread := np.flatnonzero(np.isnan(values[:, i]))):
+            if j in frame.untyped and len(unread := np.flatnonzero(np.isnan(values[:, i]))):
                 words = self.spelling.known(frame.coded(j, unread))
                 known = np.delete(rows, unread[words.codes < 0])
                 has_words[i] = bool(words.names)
                 is_text[i] = has_words[i] and self.spelling.is_text(frame.coded(j, known[:: len(known) // 500 + 1]))
                 values[unread, i] = np.nan if is_text[i] else self.spelling.numbers(words)
         values = self.spelling.without_sentinels(np.clip(values, -1e300, 1e300))  # reading will report an infinity
-        return Head(values, is_text, np.isnan(values).all(axis=0) & ~has_words, cells, locate)
+        return Head(values, is_text, np.isnan(values).all(axis=0) & ~has_words, cells, frame.locate)
 
-    def _block(self, frame: Frame, request: Request, locate: Locate, skipped: Sequence[SkippedLine] = ()) -> Block:
-        x = self.spelling.without_sentinels(self._numbers(frame, request.numbers, locate))
+    def _block(self, frame: Frame, request: Request) -> Block:
+        x = self.spelling.without_sentinels(self._numbers(frame, request.numbers))
         # One pass tells that the numbers are finite, and gives the sums that expose a totals row.
         with np.errstate(over="ignore", invalid="ignore"):
             sums = np.einsum("nd->d", x)
@@ -148,22 +143,22 @@ class Table(ABC):
             if not complete:
                 if np.isinf(x).any():
                     row, j = np.argwhere(np.isinf(x))[0]
-                    place = self.place(locate, row, request.numbers[j])
+                    place = self.place(frame.locate, row, request.numbers[j])
                     fact = f"The value is infinite ({x[row, j]})."
                     raise DataError(fact, "Correct it, or empty the cell.", place=place)
                 sums = np.einsum("nd->d", np.fmax(x, 0) + np.fmin(x, 0))
-        texts = {j: frame.coded(j) for j in request.texts}
-        return Block(x, sums, complete, texts, [frame.carried(j) for j in request.carried], locate, skipped)
+        texts = {j: frame.coded(j, ALL_ROWS) for j in request.texts}
+        return Block(x, sums, complete, texts, frame.carried, frame.locate, frame.skipped)
 
-    def _numbers(self, frame: Frame, columns: Sequence[int], locate: Locate) -> Array:
+    def _numbers(self, frame: Frame, columns: Sequence[int]) -> Array:
         """The frame reads plain numbers. Any other cell is missing, a number spelt another way, or a fault."""
-        x = frame.floats(columns, self.decimal)
-        untyped, faults = set(frame.untyped(columns)), []
+        x = frame.numbers
+        untyped, faults = frame.untyped, []
         for i, j in enumerate(columns if untyped else ()):
             if j in untyped and len(rows := np.flatnonzero(np.isnan(x[:, i]))):
                 cells = frame.coded(j, rows)
                 known = self.spelling.known(cells)
-                values = self.spelling.numbers(known, allow_truth=len(rows) == frame.rows)
+                values = self.spelling.numbers(known, allow_truth=len(rows) == len(frame))
                 if (unread := np.isnan(values) & (known.codes >= 0)).any():
                     faults.append((int(rows[unread.argmax()]), j, known.names[known.codes[unread.argmax()]]))
                 x = x if x.flags.writeable else x.copy(order="F")
@@ -172,7 +167,7 @@ class Table(ABC):
         if faults:
             row, j, cell = min(faults)
             remedy = "Delete the repeated header." if cell == self.columns[j] else self.spelling.remedy(cell)
-            raise DataError(f"'{shortened(cell)}' is not a number.", remedy, place=self.place(locate, row, j))
+            raise DataError(f"'{shortened(cell)}' is not a number.", remedy, place=self.place(frame.locate, row, j))
         return x
 
     def _saw_missing(self, column: int, spellings: Names) -> None:  # noqa: B027

@@ -8,58 +8,51 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bayescli.arrays import slices
+import numpy as np
+
+from bayescli.arrays import LARGE_CELLS, Array, Carried, slices
 from bayescli.names import one_line
 from bayescli.options import ReadOptions
-from bayescli.tables.frame import Frame
-from bayescli.tables.table import Block, Locate, PendingBlock, Request, Table
+from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
+from bayescli.tables.spelling import is_number
+from bayescli.tables.table import Block, PendingBlock, Request, Table
 
 if TYPE_CHECKING:
     import pandas as pd
-    import polars as pl
 
-BLOCK_CELLS = 1 << 20
+MIN_BLOCK_ROWS = 50  # each column of a block has a fixed cost, which fewer rows would not repay
 
 
 class TypedTable(Table):
+    """A table whose blocks are slices of its rows."""
+
     def __init__(self, name: str, columns: Sequence[object], rows: int, options: ReadOptions) -> None:
-        self.name, self.rows, self.options, self.decimal = name, rows, options, options.decimal or "."
+        self.name = name
         self.columns = tuple(one_line(str(column)) for column in columns)
+        self.rows = rows
+        self.options = options
+        self.decimal = options.decimal or "."
 
     @abstractmethod
-    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame: ...
+    def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
+        """Return the requested columns of those rows."""
 
     def _locate(self, row: int) -> str:
         return f"row {row + 1}"
 
-    def _first_rows(self, columns: Sequence[int], rows: int) -> tuple[Frame, Locate]:
-        return self._frame(slice(0, rows), sorted(columns)), self._locate
+    def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
+        return self._frame(slice(0, rows), Request(numbers=columns), self._locate)
 
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
-        columns = sorted({*request.numbers, *request.texts, *request.carried})
-
         def read(rows: slice) -> Block:
-            return self._block(self._frame(rows, columns), request, lambda row: self._locate(rows.start + row))
+            frame = self._frame(rows, request, lambda row: self._locate(rows.start + row))
+            return self._block(frame, request)
 
-        cells = min(BLOCK_CELLS, most_rows * len(columns))
-        for rows in list(slices(self.rows, len(columns), cells, least=min(most_rows, 50))) or [slice(0, 0)]:
-            yield PendingBlock(partial(read, rows), rows.stop / max(self.rows, 1), rows.stop == self.rows)
-
-
-class PandasTable(TypedTable):
-    """A user's DataFrame or, if it has a name, what a library has read from a file."""
-
-    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str | None = None) -> None:
-        super().__init__(name or "the DataFrame", frame.columns.tolist(), len(frame), options)
-        self._rows, self.is_file = frame, name is not None
-
-    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
-        from bayescli.tables.pandas_frame import PandasFrame
-
-        return PandasFrame(self._rows if rows.stop - rows.start >= self.rows else self._rows.iloc[rows])
-
-    def _locate(self, row: int) -> str:
-        return super()._locate(row) if self.is_file else f"index {self._rows.index[row]}"
+        width = len(request.columns)
+        cells = min(LARGE_CELLS, most_rows * width)
+        parts = list(slices(self.rows, width, cells, least=min(most_rows, MIN_BLOCK_ROWS)))
+        for rows in parts or [slice(0, 0)]:
+            yield PendingBlock(partial(read, rows), progress=rows.stop / max(self.rows, 1), last=rows.stop == self.rows)
 
 
 class PointTable(TypedTable):
@@ -69,20 +62,23 @@ class PointTable(TypedTable):
 
     def __init__(self, columns: Sequence[str], rows: Sequence[Sequence[str]], options: ReadOptions) -> None:
         super().__init__("the command line", columns, len(rows), options)
-        self._rows = rows
+        self._points = rows
 
-    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
+    def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
         import polars as pl
 
-        from bayescli.tables.polars_frame import PolarsFrame
+        from bayescli.tables.polars_frame import frame_of
 
-        return PolarsFrame(pl.DataFrame({str(j): [row[j] for row in self._rows[rows]] for j in columns}), columns)
+        cells = pl.DataFrame({str(j): [point[j] for point in self._points[rows]] for j in request.columns})
+        return frame_of(cells, request, self.decimal, locate)
 
     def _locate(self, row: int) -> str:
         return f"point {row + 1}"
 
 
 class ParquetTable(TypedTable):
+    """A Parquet file, of which each block reads only its own rows and columns."""
+
     def __init__(self, path: str, options: ReadOptions) -> None:
         import polars as pl
 
@@ -91,18 +87,94 @@ class ParquetTable(TypedTable):
         with reading_as("Parquet", path):
             # The real path, and no globbing: the name means this one local file.
             self._scan: pl.LazyFrame = pl.scan_parquet(os.path.realpath(path), glob=False, hive_partitioning=False)
-            names, rows = self._scan.collect_schema().names(), self._scan.select(pl.len()).collect().item()
+            names = self._scan.collect_schema().names()
+            rows = self._scan.select(pl.len()).collect().item()
         super().__init__(path, names, rows, options)
 
-    def _frame(self, rows: slice, columns: Sequence[int]) -> Frame:
+    def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
         import polars as pl
 
-        from bayescli.tables.polars_frame import PolarsFrame, reading_as
+        from bayescli.tables.polars_frame import frame_of, reading_as
 
+        columns = [pl.nth(j).alias(str(j)) for j in request.columns]
         with reading_as("Parquet", self.name):
-            frame = (
-                self._scan.slice(rows.start, rows.stop - rows.start)
-                .select(pl.nth(j).alias(str(j)) for j in columns)
-                .collect()
-            )
-        return PolarsFrame(frame, columns)
+            cells = self._scan.slice(rows.start, rows.stop - rows.start).select(columns).collect()
+        return frame_of(cells, request, self.decimal, locate)
+
+
+class PandasTable(TypedTable):
+    """A user's DataFrame or, if it has a name, what a library has read from a file.
+
+    Its numbers and codes are NumPy arrays already. Passing them through Polars would copy them, at a cost for each
+    column that doubles the time of scoring a wide frame.
+    """
+
+    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str | None = None) -> None:
+        super().__init__(name or "the DataFrame", frame.columns.tolist(), len(frame), options)
+        self.is_file = name is not None
+        self._cells = frame
+        self._untyped = {j for j, dtype in enumerate(frame.dtypes.tolist()) if dtype.kind not in "fiu"}
+
+    def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
+        cells = self._cells if rows.stop - rows.start >= self.rows else self._cells.iloc[rows]
+        return Frame(
+            numbers=self._floats(cells, request.numbers),
+            untyped=self._untyped.intersection(request.numbers),
+            coded=partial(_factorized, cells),
+            carried=[_carried(cells.iloc[:, j]) for j in request.carried],
+            locate=locate,
+        )
+
+    def _floats(self, cells: pd.DataFrame, columns: Sequence[int]) -> Array:
+        if self._untyped.isdisjoint(columns):
+            return cells.take(list(columns), axis=1).to_numpy(float, na_value=np.nan)
+        numbers = np.empty((len(cells), len(columns)), order="F")
+        typed = [i for i, j in enumerate(columns) if j not in self._untyped]
+        numbers[:, typed] = self._floats(cells, [columns[i] for i in typed])
+        for i, j in enumerate(columns):
+            if j in self._untyped:
+                numbers[:, i] = _plain_numbers(_factorized(cells, j, ALL_ROWS), self.decimal)
+        return numbers
+
+    def _locate(self, row: int) -> str:
+        return super()._locate(row) if self.is_file else f"index {self._cells.index[row]}"
+
+
+def _factorized(cells: pd.DataFrame, column: int, rows: Rows) -> Coded:
+    """Return some rows of a column as text."""
+    import pandas as pd
+
+    values = cells.iloc[:, column].array[rows]
+    try:
+        codes, distinct = values.factorize()
+    except TypeError:  # cells that are lists or the like
+        codes, distinct = pd.array([str(cell) for cell in values], "str").factorize()
+    if values.dtype.kind == "f":
+        return Coded(tuple(str(cell).removesuffix(".0") for cell in distinct.to_numpy()), codes)
+    return Coded(tuple(map(_cell_as_text, distinct.tolist())), codes)
+
+
+def _cell_as_text(cell: object) -> str:
+    """Return a cell as text. A whole number has no decimals, since a missing cell turns integers to floats."""
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
+def _plain_numbers(text: Coded, decimal: str) -> Array:
+    """Return the value of each cell, or NaN where it is not plainly a number."""
+    if not any(map(is_number, text.names)):
+        return np.full(len(text.codes), np.nan)  # words need not wait for Polars to load
+    import polars as pl
+
+    from bayescli.tables.polars_frame import as_floats
+
+    return as_floats(pl.Series([*text.names, None], dtype=pl.String), decimal).to_numpy()[text.codes]
+
+
+def _carried(column: pd.Series) -> Carried:
+    """Return a column as Polars holds it, without the help of PyArrow."""
+    import polars as pl
+
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiubM":
+        return Carried(pl.Series(column.to_numpy(), nan_to_null=True))
+    text = column.astype("str").astype(object).where(column.notna(), None)
+    return Carried(pl.Series(text.tolist(), dtype=pl.String))

@@ -4,6 +4,7 @@ import bz2
 import json
 import lzma
 import os
+import subprocess
 import sys
 from datetime import date
 from pathlib import Path
@@ -14,6 +15,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from support import IRIS, TEXTBOOK, blobs, write
+
+from bayescli.options import ReadOptions
+from bayescli.tables.table import Request
+from bayescli.tables.typed import PandasTable, ParquetTable
 
 FRAME, FULL = pd.read_csv(IRIS), ("--covariance", "full")
 
@@ -147,3 +152,42 @@ def test_a_key_that_comes_after_the_first_rows_is_named(cli):
     frame = blobs(12_000).assign(late=[None] * 11_999 + ["x"])
     lines = frame.to_json(orient="records", lines=True).replace(',"late":null', "")
     assert "'late' only after" in cli("train", write("t.jsonl", lines), "-q").err
+
+
+def test_a_data_frame_reads_as_its_parquet_file_does():
+    columns = {
+        "double": [1.5, None, -2.0],
+        "single": np.array([0.1, 2, 3], np.float32),
+        "whole": pd.array([1, None, 3], "Int64"),
+        "truth": [True, False, True],
+        "spelt": ["1e3", " ２ ", "NA"],
+        "category": pd.Categorical(["7", None, "0.5"]),
+    }
+    as_lists = {name: [None if pd.isna(cell) else cell for cell in cells] for name, cells in columns.items()}
+    pl.DataFrame(as_lists).write_parquet("t.parquet")
+    request = Request(numbers=range(6), texts=range(6))
+    found = []
+    for table in (PandasTable(pd.DataFrame(columns), ReadOptions()), ParquetTable("t.parquet", ReadOptions())):
+        (pending,) = table.blocks(request, 100)
+        block = pending.read()
+        texts = [[(*cells.names, None)[code] for code in cells.codes] for cells in block.texts.values()]
+        found.append((np.nan_to_num(block.x, nan=-1).tolist(), texts))
+    assert found[0] == found[1]
+    assert found[0][0][1] == [-1, 2, -1, 0, 2, -1]
+
+
+def test_data_frames_and_stata_files_need_no_pyarrow():
+    script = f"""
+import sys
+sys.modules["pyarrow"] = None
+import pandas as pd, bayescli
+from bayescli.cli.app import run
+frame = pd.read_csv({str(IRIS)!r}, dtype={{"petal_width": str}})
+model = bayescli.train(frame, covariance="full")
+assert (model.classify(frame).decision == frame.species).sum() == 147
+model.save("model.json")
+frame.to_stata("t.dta")
+sys.exit(run(["classify", "model.json", "t.dta"]))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.startswith("index,species,decision,"), done.stderr

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
-from bayescli.tables.table import SkippedLine
+from bayescli.tables.frame import SkippedLine
 from bayescli.tables.text.cutting import Chunk
 from bayescli.tables.text.layout import Layout
 from bayescli.tables.text.records import Quotes, Record, footnotes_start, records

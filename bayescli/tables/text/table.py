@@ -7,16 +7,17 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+import numpy as np
 import polars as pl
 
-from bayescli.arrays import Carried
+from bayescli.arrays import Carried, Mask
 from bayescli.errors import DataError, Notice, Notify, Place
 from bayescli.names import Names
 from bayescli.options import SPACES, ReadOptions
 from bayescli.streams import Input
-from bayescli.tables.frame import Frame
-from bayescli.tables.polars_frame import PolarsFrame
-from bayescli.tables.table import Block, Locate, PendingBlock, Request, SkippedLine, Table
+from bayescli.tables.frame import Frame, Locate, SkippedLine
+from bayescli.tables.polars_frame import frame_of
+from bayescli.tables.table import Block, PendingBlock, Request, Table
 from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.cutting import Chunk, check_text, count_byte, cut, peek_lines, read_head
 from bayescli.tables.text.layout import decimal_mark, settle_layout
@@ -55,21 +56,21 @@ class TextTable(Table):
         finally:
             self.close()
 
-    def _first_rows(self, columns: Sequence[int], rows: int) -> tuple[Frame, Locate]:
+    def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         numbers = [j for j in columns if j in self.layout.numeric]
         lines = rows
         while True:
             chunk = peek_lines(self._source, self.layout.skipped_lines + 1, self._quotes, lines)
-            frame, locate, _ = self._parsed(chunk, numbers)
-            if frame.rows >= rows or chunk.last or chunk.lines < lines:
-                return frame, locate
+            cells, locate, _ = self._parsed(chunk, numbers)
+            if cells.height >= rows or chunk.last or chunk.lines < lines:
+                return frame_of(cells, Request(numbers=columns), self.decimal, locate)
             lines *= 2
 
     def _read(self, chunk: Chunk, request: Request) -> Block:
         texts = {*request.texts, *request.carried}
-        frame, locate, skipped = self._parsed(chunk, [j for j in request.numbers if j not in texts])
+        cells, locate, skipped = self._parsed(chunk, [j for j in request.numbers if j not in texts])
         self._check_decimal_mark(chunk)
-        block = self._block(frame, request, locate, skipped)
+        block = self._block(frame_of(cells, request, self.decimal, locate, skipped), request)
         if self.layout.padded:
             return replace(block, carried=[Carried(pl.Series(cells).str.strip_chars()) for cells in block.carried])  # type: ignore[arg-type]
         return block
@@ -78,7 +79,7 @@ class TextTable(Table):
         if spellings:
             self._missing_spellings[column] = spellings[0]
 
-    def _parsed(self, chunk: Chunk, numbers: Sequence[int]) -> tuple[Frame, Locate, Sequence[SkippedLine]]:
+    def _parsed(self, chunk: Chunk, numbers: Sequence[int]) -> tuple[pl.DataFrame, Locate, Sequence[SkippedLine]]:
         """Where the parser refuses some number, all are read as text, for `_block` to judge."""
         check_text(chunk.data, self.name, chunk.first_line)
         typed = {j: self._missing_spellings.get(j, "") for j in numbers}
@@ -88,14 +89,14 @@ class TextTable(Table):
             return f"line {audit().lines[row]}"
 
         cells = None if self._may_have_comments(chunk.data) else self._parse_unaudited(chunk.data, typed)
-        if cells is not None and self._is_sound(frame := PolarsFrame(cells, range(cells.width)), chunk):
-            line_by_line = frame.rows == chunk.lines
-            return frame, (lambda row: f"line {chunk.first_line + row}") if line_by_line else audited_line, ()
+        if cells is not None and self._is_sound(cells, chunk):
+            line_by_line = cells.height == chunk.lines
+            return cells, (lambda row: f"line {chunk.first_line + row}") if line_by_line else audited_line, ()
         cells, lines = self._parse(audit().data, typed), audit().lines
         if cells is None or cells.height != len(lines):
             place = Place(self.name, f"line {lines[0]} to line {lines[-1]}")
             raise DataError("The rows cannot be told apart.", "Check their quotes, and `delimiter`.", place=place)
-        return PolarsFrame(cells, range(cells.width)), audited_line, audit().skipped
+        return cells, audited_line, audit().skipped
 
     def _parse_unaudited(self, data: bytes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
         if self.layout.is_plain:
@@ -111,29 +112,29 @@ class TextTable(Table):
         starts = (b"# ", b"##") if self.layout.numbered_with_hashes else (b"#",)
         return b"#" in data and any(data.startswith(start) or b"\n" + start in data for start in starts)
 
-    def _is_sound(self, frame: Frame, chunk: Chunk) -> bool:
+    def _is_sound(self, cells: pl.DataFrame, chunk: Chunk) -> bool:
         """Whether every row is whole: a parser pads a short one, and takes an empty one or skips it, in silence."""
         layout, data = self.layout, chunk.data
-        if not all(frame.blank(j).all() for j in range(len(self.columns), layout.width)):
+        if not all(_is_blank(cells, j).all() for j in range(len(self.columns), layout.width)):
             return False
         if b"\r" in data and count_byte(data, b"\r") != count_byte(data, b"\n") and re.search(rb"\r[^\n]", data):
             return False  # the parser does not take a lone carriage return for the end of a line
-        unfinished = frame.blank(layout.width - 1)
+        unfinished = _is_blank(cells, layout.width - 1)
         plainly_ended = data.rstrip(b" ")[-1:] != layout.delimiter.encode()
-        if frame.rows == chunk.lines and not unfinished.any() and plainly_ended and layout.width > 1:
+        if cells.height == chunk.lines and not unfinished.any() and plainly_ended and layout.width > 1:
             return True
         hollow = unfinished
         for j in range(1, layout.width - 1):
-            if not (hollow := hollow & frame.blank(j)).any():
+            if not (hollow := hollow & _is_blank(cells, j)).any():
                 break
         if hollow.any() or (layout.delimiter == SPACES and unfinished.any()):
             return False
         if layout.width == 1 and re.search(rb"(?m)^[ \t]+\r?$", data):
             return False
         bare = self._quotes.emptied(data) if b'"' in data else data
-        if count_byte(bare, b"\n") + (not bare.endswith(b"\n")) != frame.rows:
+        if count_byte(bare, b"\n") + (not bare.endswith(b"\n")) != cells.height:
             return False
-        separators = frame.rows * (layout.width - 1)
+        separators = cells.height * (layout.width - 1)
         return layout.delimiter == SPACES or count_byte(bare, layout.delimiter.encode()) == separators
 
     def _check_decimal_mark(self, chunk: Chunk) -> None:
@@ -145,3 +146,8 @@ class TextTable(Table):
             rows = records(chunk.data.decode(), ";", self.layout.padded)
             later = [row._replace(line=chunk.first_line - 1 + row.line) for row in rows]
             decimal_mark([*head, *(row for row in later if len(row.cells) == self.layout.width)], ";", self.name)
+
+
+def _is_blank(cells: pl.DataFrame, position: int) -> Mask:
+    column = cells.to_series(position)
+    return column.is_null().to_numpy() if column.has_nulls() else np.zeros(cells.height, bool)
