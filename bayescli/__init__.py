@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from bayescli.errors import BayesError
 
 if TYPE_CHECKING:
-    from bayescli.api import BayesWarning, Model, load, train
+    from bayescli.api import Model, load, train
     from bayescli.estimator import BayesClassifier as BayesClassifier
+    from bayescli.frames import BayesWarning
 
 __all__ = ["BayesError", "BayesWarning", "Model", "load", "train"]  # the estimator needs an extra
 __version__ = "0.2.0"

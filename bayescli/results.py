@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from bayescli.arrays import Array, Carried
+    import polars as pl
+
+    from bayescli.arrays import Array
     from bayescli.measure.observed import Focus, Observed
     from bayescli.model.model import Model
     from bayescli.model.prediction import Predictions
@@ -37,7 +39,7 @@ class Scored:
 
     names: Names  # of all its columns
     kept: Sequence[int]  # the positions of the input's columns that come first
-    carried: Sequence[Carried]  # those columns, unless the caller has them
+    carried: Sequence[pl.Series]  # those columns, unless the caller has them
     predictions: Predictions
 
 

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.arrays import Array, Carried, Indices, Mask
+from bayescli.arrays import Array, Indices, Mask
 from bayescli.names import Names
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Locate = Callable[[int], str]  # gives the position of a row in its source, in words
 Rows = Indices | slice
@@ -62,7 +66,7 @@ class Frame:
     numbers: Array  # (rows, columns requested as numbers), NaN for every cell that is not plainly a number
     untyped: Set[int]  # the columns of `numbers` that the source holds as something else, such as text
     coded: Callable[[int, Rows], Coded]  # gives some rows of a column as text
-    carried: Sequence[Carried]
+    carried: Sequence[pl.Series]
     locate: Locate
     skipped: Sequence[SkippedLine] = ()
 

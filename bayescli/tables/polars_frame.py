@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import numpy as np
 import polars as pl
 
-from bayescli.arrays import Array, Carried
+from bayescli.arrays import Array
 from bayescli.errors import DataError
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows, SkippedLine
 from bayescli.tables.table import Request
@@ -35,7 +35,7 @@ def frame_of(
         whole = cells.get_column(str(column))
         return _coded(whole if rows is ALL_ROWS else whole[rows])
 
-    carried = [Carried(cells.get_column(str(j))) for j in request.carried]
+    carried = [cells.get_column(str(j)) for j in request.carried]
     return Frame(numbers, untyped, coded, carried, locate, skipped)
 
 

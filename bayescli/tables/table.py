@@ -6,15 +6,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.arrays import Array, Carried, Mask
+from bayescli.arrays import Array, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, SkippedLine
 from bayescli.tables.spelling import Spelling
+
+if TYPE_CHECKING:
+    import polars as pl
+
 
 HEAD_ROWS, HEAD_CELLS, LEAST_HEAD_ROWS = 10_000, 200_000, 30
 LONG_HEAD_CELLS = 2_000_000
@@ -40,7 +45,7 @@ class Block:
     sums: Array  # of each column's known cells
     complete: bool  # whether x has no NaN
     texts: Mapping[int, Coded]
-    carried: Sequence[Carried]
+    carried: Sequence[pl.Series]
     locate: Locate
     skipped: Sequence[SkippedLine] = ()
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.arrays import LARGE_CELLS, Array, Carried, slices
+from bayescli.arrays import LARGE_CELLS, Array, slices
 from bayescli.names import one_line
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
@@ -19,6 +19,7 @@ from bayescli.tables.table import Block, PendingBlock, Request, Table
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
 MIN_BLOCK_ROWS = 50  # each column of a block has a fixed cost, which fewer rows would not repay
 
@@ -170,11 +171,11 @@ def _plain_numbers(text: Coded, decimal: str) -> Array:
     return as_floats(pl.Series([*text.names, None], dtype=pl.String), decimal).to_numpy()[text.codes]
 
 
-def _carried(column: pd.Series) -> Carried:
+def _carried(column: pd.Series) -> pl.Series:
     """Return a column as Polars holds it, without the help of PyArrow."""
     import polars as pl
 
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiubM":
-        return Carried(pl.Series(column.to_numpy(), nan_to_null=True))
+        return pl.Series(column.to_numpy(), nan_to_null=True)
     text = column.astype("str").astype(object).where(column.notna(), None)
-    return Carried(pl.Series(text.tolist(), dtype=pl.String))
+    return pl.Series(text.tolist(), dtype=pl.String)

@@ -7,10 +7,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, time
 
-import polars as pl
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from bayescli.arrays import Carried
 from bayescli.errors import DataError, Notice, Notify
 from bayescli.names import NameIndex, listed
 from bayescli.options import ReadOptions
@@ -29,7 +27,7 @@ class WorkbookTable(TextTable):
 
     def _read(self, chunk: Chunk, request: Request) -> Block:
         block = super()._read(chunk, request)
-        carried = [Carried(pl.Series(cells).str.replace_all(_BREAK, "\n")) for cells in block.carried]  # type: ignore[arg-type]
+        carried = [column.str.replace_all(_BREAK, "\n") for column in block.carried]
         return replace(block, carried=carried)
 
 

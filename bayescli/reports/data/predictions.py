@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-from typing import cast
 
 import polars as pl
 
@@ -15,7 +14,7 @@ from bayescli.results import Scored
 
 
 def as_frame(scored: Scored) -> pl.DataFrame:
-    columns = [*cast(Sequence[pl.Series], scored.carried), *map(_series, scored.predictions.columns.values())]
+    columns = [*scored.carried, *map(_series, scored.predictions.columns.values())]
     return pl.DataFrame(dict(zip(scored.names, columns, strict=True)))
 
 

@@ -10,7 +10,7 @@ from functools import cache, partial
 import numpy as np
 import polars as pl
 
-from bayescli.arrays import Carried, Mask
+from bayescli.arrays import Mask
 from bayescli.errors import DataError, Notice, Notify, Place
 from bayescli.names import Names
 from bayescli.options import SPACES, ReadOptions
@@ -72,7 +72,7 @@ class TextTable(Table):
         self._check_decimal_mark(chunk)
         block = self._block(frame_of(cells, request, self.decimal, locate, skipped), request)
         if self.layout.padded:
-            return replace(block, carried=[Carried(pl.Series(cells).str.strip_chars()) for cells in block.carried])  # type: ignore[arg-type]
+            return replace(block, carried=[column.str.strip_chars() for column in block.carried])
         return block
 
     def _saw_missing(self, column: int, spellings: Names) -> None:
