@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from bayescli.errors import DataError
 from bayescli.names import parse_fraction
+from bayescli.tables.spelling import SWAPPED_MARKS
 from bayescli.tables.table import Request, Table
 
 
@@ -19,8 +20,10 @@ def costs_in(table: Table) -> Iterator[tuple[tuple[str, str], float]]:
         cells = zip(*([(*column.names, "")[code] for code in column.codes] for column in columns), strict=True)
         for row, (true, *entries) in enumerate(cells):
             for j, entry in enumerate(entries, start=1):
-                cost = parse_fraction(entry.replace(table.decimal, "."))
+                cost = parse_fraction(entry.translate(SWAPPED_MARKS) if table.decimal == "," else entry)
                 if math.isnan(cost):
                     place = table.place(block.locate, row, j)
-                    raise DataError(f"'{entry}' is not a cost.", "Give a number.", place=place)
+                    has_period = table.decimal == "," and "." in entry
+                    remedy = "Give a number, with no thousands mark." if has_period else "Give a number."
+                    raise DataError(f"'{entry}' is not a cost.", remedy, place=place)
                 yield (true, table.columns[j]), cost

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, time
 
@@ -15,15 +15,28 @@ from bayescli.options import ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.table import Block, Request
 from bayescli.tables.text.cutting import Chunk
+from bayescli.tables.text.layout import settle_layout
 from bayescli.tables.text.table import TextTable
+
+Sheet = Sequence[Sequence[object]]
 
 _BREAK = "\u2028"  # stands in for a line break within a cell, so that a line of the text is a row of the sheet
 
 
 class WorkbookTable(TextTable):
     def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> None:
-        source.unread(_sheet_as_text(source.read(), source.name, options, notify))
-        super().__init__(source, replace(options, delimiter=","), expected, notify)
+        sheet = _chosen_sheet(source.read(), source.name, options, notify)
+        options = replace(options, delimiter=",")
+        text = _as_csv(sheet, options.decimal or ".")
+        # Numbers that were typed as text may have decimal commas, in quotes. Then the true numbers need them too.
+        if (
+            options.decimal is None
+            and '"' in text
+            and settle_layout(text, source.name, options, expected).decimal == ","
+        ):
+            text = _as_csv(sheet, ",")
+        source.unread(text.encode())
+        super().__init__(source, options, expected, notify)
 
     def _read(self, chunk: Chunk, request: Request) -> Block:
         block = super()._read(chunk, request)
@@ -31,7 +44,7 @@ class WorkbookTable(TextTable):
         return replace(block, carried=carried)
 
 
-def _sheet_as_text(content: bytes, source: str, options: ReadOptions, notify: Notify) -> bytes:
+def _chosen_sheet(content: bytes, source: str, options: ReadOptions, notify: Notify) -> Sheet:
     """Of the visible sheets, the named or numbered one, else the one with most cells."""
     try:
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
@@ -48,10 +61,15 @@ def _sheet_as_text(content: bytes, source: str, options: ReadOptions, notify: No
     if len(filled) > 1:
         fact = f"{source} has the sheets {listed(filled)}; '{name}', the largest, was read."
         notify(Notice(fact, "Choose another with `sheet`.", warning=True))
-    columns = ([_shown(cell, options.decimal or ".") for cell in cells] for cells in zip(*sheets[name], strict=True))
+    return sheets[name]
+
+
+def _as_csv(sheet: Sheet, decimal: str) -> str:
+    """Return the sheet as text, without its empty columns."""
+    columns = ([_shown(cell, decimal) for cell in cells] for cells in zip(*sheet, strict=True))
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(zip(*filter(any, columns), strict=True))
-    return text.getvalue().encode()
+    return text.getvalue()
 
 
 def _named(sheet: str, names: list[str], source: str) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -16,6 +16,7 @@ from bayescli.tables.text.header import FirstRows, check_nothing_lost, column_na
 from bayescli.tables.text.records import Quotes, Record, records
 
 DELIMITERS = ("\t", ";", "|", ",")
+_HUNDREDS = re.compile(r"\d{3}")
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,15 @@ def settle_layout(head: str, source: str, options: ReadOptions, expected: Collec
     above = rows[:start][-1:] or _leading_rows(head, delimiter)[: bool(declared)]
     hashes = sum(row.text.startswith("#") for row in body)
     undecided = delimiter == ";" and not options.decimal and not _decimal_votes(body).total()
+    columns = tuple(names if header else (f"x{j + 1}" for j in range(len(names))))
+    if undecided:
+        check_periods(body, columns, (), source)
     quotes = Quotes(delimiter, padded=True)
     return Layout(
         delimiter=delimiter,
-        decimal=options.decimal or decimal_mark(body, delimiter, source),
+        decimal=options.decimal or _decimal_mark(body),
         padded=_is_padded(header, body, delimiter),
-        columns=tuple(names if header else (f"x{j + 1}" for j in range(len(names)))),
+        columns=columns,
         width=width,
         headerless=header is None,
         skipped_lines=sum(row.line + len(row.text.encode().splitlines()) for row in above),
@@ -130,22 +134,35 @@ def _decimal_votes(body: list[Record]) -> Counter[str]:
     return votes
 
 
-def decimal_mark(body: list[Record], delimiter: str, source: str) -> str:
-    """A comma only on evidence that a thousands mark cannot explain."""
-    if delimiter != ";" and not any("," in cell for row in body for cell in row.cells):
+def _decimal_mark(body: list[Record]) -> str:
+    """Return a comma only on evidence that a thousands mark cannot explain."""
+    if not any("," in cell for row in body for cell in row.cells):
         return "."
     votes = _decimal_votes(body)
-    if delimiter == ";" and not votes.total():
-        # Semicolons come from places where 1.234 beside 980 is a thousand and more.
-        for cells in zip(*(row.cells for row in body), strict=True):
-            dotted = [i for i, cell in enumerate(cells) if "." in cell and AMBIGUOUS.fullmatch(cell)]
-            if dotted and any(len(cell) == 3 and cell.isdigit() for cell in cells):
-                raise DataError(
-                    f"In '{cells[dotted[0]]}' the period may be a decimal mark or a thousands mark.",
-                    "If it is a decimal mark, use `decimal=.`; if it marks thousands, remove it.",
-                    place=Place(source, f"line {body[dotted[0]].line + 1}"),
-                )
     return "," if votes[","] > votes["."] else "."
+
+
+def check_periods(rows: list[Record], columns: Names, numbers: Iterable[int], source: str) -> None:
+    """Refuse a cell such as 1.234 that may be a thousand and more, in a table whose first rows show no decimal mark.
+
+    If the rows now show decimal commas, that is any such cell in the columns of `numbers`. If they still show nothing,
+    it is one in a column that also has a number such as 980: semicolons come from places that write thousands so.
+    """
+    votes = _decimal_votes(rows)
+    if votes[","] > votes["."]:
+        suspects = sorted(numbers)
+    elif votes["."]:
+        return
+    else:
+        suspects = [j for j in range(len(columns)) if any(_HUNDREDS.fullmatch(row.cells[j]) for row in rows)]
+    for j in suspects:
+        for row in rows:
+            if "." in row.cells[j] and AMBIGUOUS.fullmatch(row.cells[j]):
+                raise DataError(
+                    f"In '{row.cells[j]}' the period may be a decimal mark or a thousands mark.",
+                    "If it is a decimal mark, use `decimal=.`; if it marks thousands, remove it.",
+                    place=Place(source, f"line {row.line + 1}", columns[j] or f"column {j + 1}"),
+                )
 
 
 def _is_padded(header: Record | None, body: list[Record], delimiter: str) -> bool:

@@ -10,6 +10,7 @@ import polars as pl
 from bayescli.arrays import Indices, Mask
 from bayescli.options import SPACES
 from bayescli.tables.polars_frame import POLARS_ERRORS
+from bayescli.tables.text.cutting import count_byte
 from bayescli.tables.text.layout import Layout
 from bayescli.tables.text.records import QUOTE, Quotes
 
@@ -29,7 +30,7 @@ def parse(data: bytes, layout: Layout, numbers: Mapping[int, str], quote: bytes 
     # Polars would take a first cell such as x^2 for the start of an archive, so it gets a line to skip.
     guarded = data[:1] in b"x("
     try:
-        return pl.read_csv(
+        cells = pl.read_csv(
             b"\n" + data if guarded else data,
             skip_lines=int(guarded),
             has_header=False,
@@ -42,6 +43,17 @@ def parse(data: bytes, layout: Layout, numbers: Mapping[int, str], quote: bytes 
         )
     except POLARS_ERRORS:
         return None
+    if layout.decimal == "," and numbers and _has_periods_in_numbers(data, cells):
+        return None
+    return cells
+
+
+def _has_periods_in_numbers(data: bytes, cells: pl.DataFrame) -> bool:
+    """Return whether the columns of text lack some of the periods. Even with decimal commas, Polars reads 1.234."""
+    if b"." not in data:
+        return False
+    in_text = cells.select(pl.col(pl.String).str.count_matches(".", literal=True).sum())
+    return bool(in_text.to_numpy().sum() != count_byte(data, b"."))
 
 
 def rewritten(data: bytes, layout: Layout, quotes: Quotes) -> bytes | None:

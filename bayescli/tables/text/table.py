@@ -20,9 +20,9 @@ from bayescli.tables.polars_frame import frame_of
 from bayescli.tables.table import Block, PendingBlock, Request, Table
 from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.cutting import Chunk, check_text, count_byte, cut, peek_lines, read_head
-from bayescli.tables.text.layout import decimal_mark, settle_layout
+from bayescli.tables.text.layout import check_periods, settle_layout
 from bayescli.tables.text.parsers import NUL, parse, rewritten
-from bayescli.tables.text.records import Quotes, records
+from bayescli.tables.text.records import Quotes, Record, records
 
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?![\d.])")
 _PLAINLY_DECIMAL = re.compile(rb"(?m)(?:^|;)-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)(?:;|\r?$)")
@@ -69,7 +69,7 @@ class TextTable(Table):
     def _read(self, chunk: Chunk, request: Request) -> Block:
         texts = {*request.texts, *request.carried}
         cells, locate, skipped = self._parsed(chunk, [j for j in request.numbers if j not in texts])
-        self._check_decimal_mark(chunk)
+        self._check_periods(chunk, request.numbers)
         block = self._block(frame_of(cells, request, self.decimal, locate, skipped), request)
         if self.layout.padded:
             return replace(block, carried=[column.str.strip_chars() for column in block.carried])
@@ -137,15 +137,18 @@ class TextTable(Table):
         separators = cells.height * (layout.width - 1)
         return layout.delimiter == SPACES or count_byte(bare, layout.delimiter.encode()) == separators
 
-    def _check_decimal_mark(self, chunk: Chunk) -> None:
+    def _check_periods(self, chunk: Chunk, numbers: Sequence[int]) -> None:
         """If the head could not tell what a period means, a later 1.541 is judged as it would have been there."""
         head = self.layout.undecided_rows
         if not head or _PLAINLY_DECIMAL.search(chunk.data if b"." in chunk.data else b""):
             return
         if any(_THREE_DECIMALS.search(text) for text in (chunk.data, "".join(row.text for row in head).encode())):
             rows = records(chunk.data.decode(), ";", self.layout.padded)
-            later = [row._replace(line=chunk.first_line - 1 + row.line) for row in rows]
-            decimal_mark([*head, *(row for row in later if len(row.cells) == self.layout.width)], ";", self.name)
+            later = [
+                Record(chunk.first_line - 1 + row.line, [cell.strip() for cell in row.cells], row.text) for row in rows
+            ]
+            whole = [row for row in later if len(row.cells) == self.layout.width]
+            check_periods([*head, *whole], self.columns, numbers, self.name)
 
 
 def _is_blank(cells: pl.DataFrame, position: int) -> Mask:
