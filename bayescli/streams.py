@@ -15,6 +15,7 @@ from bayescli.errors import DataError, OptionError
 from bayescli.paths import STANDARD_STREAM, compression, display_name
 
 ENCODING_REMEDY = "Name its encoding, such as `encoding=cp1252` or `encoding=utf-16`."
+PIPE_BYTES = 1 << 20  # the most that Linux allows an ordinary user by default
 
 
 class Input:
@@ -47,17 +48,6 @@ class Input:
         """At least that many bytes, unless the input ends."""
         first = self._unread.read(size)
         return first + self._next("read", size - len(first) if size >= 0 else -1)
-
-    def to_end_of_line(self, size: int) -> int:
-        """How much to read to finish the line at that size, where a look ahead is cheaper than joining two reads."""
-        if self._text or self._stream is not self.file or not self.file.seekable():
-            return size
-        with self._faults():
-            start, unread = self.file.tell(), len(self._unread.getbuffer()) - self._unread.tell()
-            self.file.seek(start + max(size - unread, 0))
-            rest = self.file.readline(1 << 16)
-            self.file.seek(start)
-        return size + len(rest)
 
     def readline(self, limit: int) -> bytes:
         first = self._unread.readline(limit)
@@ -142,7 +132,7 @@ def widen_pipe(file: IO[bytes]) -> None:
         import fcntl
 
         with suppress(OSError):  # it is no pipe
-            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, 1 << 20)
+            fcntl.fcntl(file, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 def check_present(paths: Iterable[str]) -> None:

@@ -14,9 +14,10 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from support import IRIS, TEXTBOOK, blobs, write
+from support import COMMAND, IRIS, TEXTBOOK, blobs, write
 
 from bayescli.options import ReadOptions
+from bayescli.streams import PIPE_BYTES
 from bayescli.tables.table import Request
 from bayescli.tables.typed import PandasTable, ParquetTable
 
@@ -191,3 +192,11 @@ sys.exit(run(["classify", "model.json", "t.dta"]))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.startswith("index,species,decision,"), done.stderr
+
+
+def test_a_pipe_gives_the_bytes_that_its_file_does(cli):
+    data = write("t.csv", blobs(80_000))
+    assert Path(data).stat().st_size > PIPE_BYTES
+    model = cli.train(data, *FULL)
+    piped = subprocess.run([*COMMAND, "classify", model, "-"], input=Path(data).read_bytes(), capture_output=True)
+    assert piped.stdout.decode() == cli("classify", model, data).out

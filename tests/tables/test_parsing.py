@@ -195,3 +195,19 @@ def test_an_odd_layout_needs_no_audit(form, monkeypatch):
     delimiter = "space" if form.startswith("aligned") else None
     monkeypatch.setattr(Auditor, "audit", lambda *_: pytest.fail("audited"))
     assert len(what_is_read(write("t.csv", loans_saved_as(form)), delimiter)) == 60
+
+
+def test_a_spelling_of_missing_cells_that_the_parser_has_learned_changes_no_number(block_size, monkeypatch):
+    block_size(2000)
+    frame = pd.read_csv(LOANS)
+    frame.loc[::7, "income"] = np.nan
+    data = write("t.csv", frame.to_csv(index=False, na_rep="NA"))
+    learned = what_is_read(data, None)
+    monkeypatch.setattr(TextTable, "_saw_missing", lambda *_: None)
+    assert learned == what_is_read(data, None)
+    assert [numbers[0] for _, numbers, _ in learned] == frame.income.fillna(-1).tolist()
+
+
+def test_counting_a_byte_in_slices_agrees_with_counting_it_at_once(random):
+    data = random.bytes(700_001)
+    assert cutting.count_byte(data, b"\n") == data.count(b"\n")

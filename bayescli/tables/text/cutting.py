@@ -42,7 +42,7 @@ def read_head(source: Input) -> bytes:
             _check_width(head, source)
         enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
         if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
-            return head + _rest_of_line(source, head, 1)
+            return head if head.endswith(b"\n") else head + _rest_of_line(source, head, 1)
         head += more
 
 
@@ -80,7 +80,7 @@ def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int
 
 
 def _next_chunk(source: Input, first_line: int, quotes: Quotes | None, size: int, most_lines: int) -> Chunk:
-    data = source.read(size := source.to_end_of_line(size))
+    data = source.read(size)
     ended = len(data) < size
     data += _rest_of_line(source, data, first_line)
     lines = _lines(data)
@@ -116,8 +116,6 @@ def count_byte(data: bytes, byte: bytes) -> int:
 
 
 def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:
-    if data.endswith(b"\n"):
-        return b""
     begun = len(data) - data.rfind(b"\n") - 1
     rest = source.readline(max(MAX_LINE_BYTES - begun, 0) + 2)
     if begun + len(rest.rstrip(b"\r\n")) > MAX_LINE_BYTES:
