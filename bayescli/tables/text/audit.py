@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
 from bayescli.tables.frame import SkippedLine
-from bayescli.tables.text.cutting import Chunk
+from bayescli.tables.text.cutting import Chunk, Quotes
 from bayescli.tables.text.layout import Layout
-from bayescli.tables.text.records import Quotes, Record, footnotes_start, records
+from bayescli.tables.text.records import Record, footnotes_start, is_comment, is_commented_out, records
 
 
 @dataclass(frozen=True)
@@ -34,9 +34,9 @@ class Auditor:
         end = footnotes_start(rows) if chunk.last and layout.width > 1 else len(rows)
         for i, row in enumerate(rows):
             line = chunk.first_line + row.line
-            if i >= end or row.blank or ("#" in row.text and row.is_comment(layout.width)):
+            if i >= end or row.is_blank or is_comment(row, layout.width):
                 skipped.append(SkippedLine(line, looks_like_data=False))
-            elif not self.exact and row.is_commented_out(layout.numbered_with_hashes):
+            elif not self.exact and is_commented_out(row, layout.has_hash_ids):
                 skipped.append(SkippedLine(line, looks_like_data=True))
             else:
                 kept.append(self._well_formed(row, line))

@@ -12,13 +12,14 @@ import numpy as np
 from bayescli.arrays import slices
 from bayescli.errors import DataError, LimitError, Place
 from bayescli.limits import MAX_COLUMNS, MAX_LINE_BYTES
+from bayescli.options import SPACES
 from bayescli.streams import ENCODING_REMEDY, Input
-from bayescli.tables.text.records import Quotes
+from bayescli.tables.text.records import count_unmarked_lines
 
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 6 << 20
 WIDE_COLUMNS = 20_000
-_ROW = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
+QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,46 @@ class Chunk:
     first_line: int
     lines: int
     last: bool
+
+
+class Quotes:
+    """A quote opens a cell only at the cell's start, so the one in `5" pipe` opens nothing."""
+
+    def __init__(self, delimiter: str, padded: bool) -> None:
+        self._before_cell = b"\r\n" + (b" \t" if delimiter == SPACES else delimiter.encode())
+        self._padding = b" " if padded and delimiter != SPACES else b""
+        edge = b"[" + re.escape(self._before_cell) + b"]"
+        # The quote comes first in the pattern so that the search can skip to it.
+        opening = b'"(?<![^' + re.escape(self._before_cell + self._padding) + b']")'
+        self._quoted = re.compile(opening + b'((?:[^"]++|"")*+)"(?= *(?:' + edge + b"|\\Z))")
+
+    def emptied(self, data: bytes) -> bytes:
+        """With a letter for each well-formed quoted cell, so that its separators and line ends can be counted."""
+        return self._quoted.sub(b"q", data)
+
+    def split(self, data: bytes) -> list[bytes]:
+        """Return the text outside and inside the well-formed quoted cells by turns, starting outside."""
+        return self._quoted.split(data)
+
+    def open_after(self, data: bytes, was_open: bool = False) -> bool:
+        """Whether whole lines end inside a quoted cell.
+
+        An even run of quotes changes nothing. An odd run at a cell's start opens or closes. An odd run anywhere else
+        closes or is stray, and leaves no quote open either way: so look back only that far.
+        """
+        flips, end = 0, len(data)
+        while (last := data.rfind(b'"', 0, end)) >= 0:
+            end = last
+            while end and data[end - 1] == QUOTE:
+                end -= 1
+            if (last - end) % 2 == 0:
+                before = end
+                while before and data[before - 1] in self._padding:
+                    before -= 1
+                if before and data[before - 1] not in self._before_cell:
+                    return flips % 2 == 1
+                flips += 1
+        return (flips + was_open) % 2 == 1
 
 
 def read_head(source: Input) -> bytes:
@@ -40,7 +81,7 @@ def read_head(source: Input) -> bytes:
             raise _too_long(source, head.count(b"\n") + 1)
         if len(head) > MAX_COLUMNS:
             _check_width(head, source)
-        enough = len(_ROW.findall(head, 0, head.rfind(b"\n") + 1)) >= (30 if len(head) < 1 << 20 else 4)
+        enough = count_unmarked_lines(head) >= (30 if len(head) < 1 << 20 else 4)
         if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
             return head if head.endswith(b"\n") else head + _rest_of_line(source, head, 1)
         head += more

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Sequence
 
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, one_line
 from bayescli.options import ReadOptions
 from bayescli.tables.spelling import MISSING, is_number, number_in
-from bayescli.tables.text.records import Record
+from bayescli.tables.text.records import Record, is_comment, starts_with_hash, without_header_mark
 
 FIRST_COLUMN = "column 1"  # what it is called if it has no name
 LABEL_NAMES = frozenset({"class", "label", "target", "y", "species", "group", "category", "type", "outcome"})
@@ -22,7 +21,7 @@ class FirstRows:
         self.rows, self.width, self.said = rows, width, options.header
         self.expected = {one_line(name).casefold() for name in expected}
         self.missing = MISSING | {value.casefold() for value in options.na_values}
-        full = [row.cells for row in rows if len(row.cells) == width and not row.is_comment(width)]
+        full = [row.cells for row in rows if len(row.cells) == width and not is_comment(row, width)]
         columns = list(zip(*full[len(full) // 2 :], strict=True))
         self.numeric = [j for j, cells in enumerate(columns) if self._mostly_numbers(cells)]
         self.textual = sorted(set(range(width)) - set(self.numeric))
@@ -31,7 +30,7 @@ class FirstRows:
         """Of the rows of names above the data, the first that is no mere heading. Any below it are faults."""
         if self.said is False:
             return None
-        fitting = [i for i, row in enumerate(self.rows) if not row.is_comment(self.width) and self._fits(row)]
+        fitting = [i for i, row in enumerate(self.rows) if not is_comment(row, self.width) and self._fits(row)]
         first = self._first_names(fitting)
         if first is None:
             return None
@@ -61,7 +60,7 @@ class FirstRows:
             return len(row.cells) != self.width or (padded_title and self._is_word(row.cells[0]))
 
         rows = enumerate(self.rows)
-        return next((i for i, row in rows if not (row.is_comment(self.width) or is_title(row))), len(self.rows))
+        return next((i for i, row in rows if not (is_comment(row, self.width) or is_title(row))), len(self.rows))
 
     def _fits(self, row: Record) -> bool:
         """A header may be one name short, or end in separators."""
@@ -79,7 +78,7 @@ class FirstRows:
     def _fitness(self, row: Record) -> tuple[bool, int, bool, bool]:
         """A title or a heading over groups of columns has gaps; a header may lack only its first name."""
         named, whole = self._names_expected(row.cells), len(row.cells) >= self.width
-        return named, _filled(self._aligned(row)[1:]), whole, not row.text.startswith("#")
+        return named, _filled(self._aligned(row)[1:]), whole, not starts_with_hash(row)
 
     def _reads_as_names(self, i: int) -> bool:
         cells = self._aligned(self.rows[i])
@@ -157,7 +156,7 @@ def check_nothing_lost(above: list[Record], rows: list[Record], width: int, sour
     for row in above:
         adjoins = not rows or row.line + 1 == rows[0].line
         numbers = 2 * sum(map(is_number, row.cells)) >= len(row.cells)
-        if not row.is_comment(width) and (numbers or (adjoins and sum(map(bool, row.cells)) > 1)):
+        if not is_comment(row, width) and (numbers or (adjoins and sum(map(bool, row.cells)) > 1)):
             raise DataError(
                 f"The row has {counted(len(row.cells), 'field')}, but the rows below it have {width}"
                 + (f", from line {rows[0].line + 1} on." if rows else "."),
@@ -170,7 +169,7 @@ def column_names(
     header: Record, body: list[Record], width: int, delimiter: str, source: str, expected: Collection[str]
 ) -> list[str]:
     names = [one_line(cell) for cell in header.cells[:width]]
-    names[0] = re.sub(r"^#+ +(?=\S)(?!of )", "", names[0])  # as numpy.savetxt writes a header
+    names[0] = without_header_mark(names[0])
     if len(names) == width or not body:
         return names
     if not any(row.cells[-1] for row in body):

@@ -12,8 +12,9 @@ from bayescli.errors import DataError, Place
 from bayescli.names import NUMBER, Names
 from bayescli.options import SPACES, ReadOptions
 from bayescli.tables.spelling import AMBIGUOUS, COMMA_NUMBER, is_number
+from bayescli.tables.text.cutting import Quotes
 from bayescli.tables.text.header import FirstRows, check_nothing_lost, column_names
-from bayescli.tables.text.records import Quotes, Record, records
+from bayescli.tables.text.records import Record, is_comment, records, uses_hash_ids
 
 DELIMITERS = ("\t", ";", "|", ",")
 _HUNDREDS = re.compile(r"\d{3}")
@@ -29,7 +30,7 @@ class Layout:
     headerless: bool
     skipped_lines: int
     header_is_short: bool  # as R writes it, with no name for the first column
-    numbered_with_hashes: bool  # as #1, #2, ...
+    has_hash_ids: bool  # as #1, #2, ...
     has_stray_quotes: bool  # as in 5" pipe
     numeric: frozenset[int]  # the columns that hold only plain numbers so far
     undecided_rows: list[Record]  # if semicolons leave open what a period means, the rows that showed nothing
@@ -45,13 +46,13 @@ def settle_layout(head: str, source: str, options: ReadOptions, expected: Collec
     declared = re.match(r'"?sep=(.)"?[,;\t]*\r?\n', head, re.IGNORECASE)
     delimiter = options.delimiter or (declared[1] if declared and declared[1].isascii() else _delimiter(head, options))
     rows = _leading_rows(head, delimiter)[bool(declared) :]
-    if not any(not row.is_comment() for row in rows):
+    if not any(not is_comment(row) for row in rows):
         raise DataError(f"{source} is empty: it has no header and no rows.")
     width = _usual_width(rows)
     first_rows = FirstRows(rows, width, options, expected)
     at = first_rows.header()
     header, start = (None, first_rows.first_data_row()) if at is None else (rows[at], at + 1)
-    body = [row for row in rows[start:] if len(row.cells) == width and not row.is_comment(width)]
+    body = [row for row in rows[start:] if len(row.cells) == width and not is_comment(row, width)]
     if header is None:
         check_nothing_lost(rows[:start], rows[start:], width, source)
     names = column_names(header, body, width, delimiter, source, expected) if header else [""] * width
@@ -59,7 +60,6 @@ def settle_layout(head: str, source: str, options: ReadOptions, expected: Collec
     while len(names) > 1 and not names[-1] and not any(row.cells[len(names) - 1] for row in body):
         names.pop()
     above = rows[:start][-1:] or _leading_rows(head, delimiter)[: bool(declared)]
-    hashes = sum(row.text.startswith("#") for row in body)
     undecided = delimiter == ";" and not options.decimal and not _decimal_votes(body).total()
     columns = tuple(names if header else (f"x{j + 1}" for j in range(len(names))))
     if undecided:
@@ -74,7 +74,7 @@ def settle_layout(head: str, source: str, options: ReadOptions, expected: Collec
         headerless=header is None,
         skipped_lines=sum(row.line + len(row.text.encode().splitlines()) for row in above),
         header_is_short=bool(header and len(header.cells) < len(names)),
-        numbered_with_hashes=hashes >= min(len(body), max(2, len(body) / 10)),
+        has_hash_ids=uses_hash_ids(body),
         has_stray_quotes=any(b'"' in quotes.emptied(row.text.encode()) for row in body if '"' in row.text),
         numeric=_numeric_columns(body[:20]),
         undecided_rows=body if undecided else [],
@@ -91,9 +91,9 @@ def _leading_rows(head: str, delimiter: str) -> list[Record]:
     rows: list[Record] = []
     full = cells = 0
     for row in records(head, delimiter, padded=True):
-        if not row.blank:
+        if not row.is_blank:
             rows.append(row._replace(cells=[cell.strip() for cell in row.cells]))
-            full, cells = full + (not row.is_comment()), cells + len(row.cells)
+            full, cells = full + (not is_comment(row)), cells + len(row.cells)
             if full >= 200 or (cells > 4000 and len({len(row.cells) for row in rows[-8:]}) == 1 and full >= 8):
                 break
     return rows
@@ -101,7 +101,7 @@ def _leading_rows(head: str, delimiter: str) -> list[Record]:
 
 def _usual_width(rows: list[Record]) -> int:
     votes: dict[int, float] = {}
-    for position, row in enumerate(row for row in rows if not row.is_comment()):
+    for position, row in enumerate(row for row in rows if not is_comment(row)):
         # Later rows count for a little more, because titles come first.
         votes[len(row.cells)] = votes.get(len(row.cells), 0) + (position + 1) ** 0.5
     return max(votes, key=votes.__getitem__, default=1)
@@ -115,7 +115,7 @@ def _delimiter(head: str, options: ReadOptions) -> str:
     for delimiter in (*(d for d in candidates if d in head), SPACES):
         if delimiter == SPACES and (set(merits) - {","} or not (" " in head or "\t" in head)):
             break
-        rows = [row for row in _leading_rows(head, delimiter) if not row.is_comment()]
+        rows = [row for row in _leading_rows(head, delimiter) if not is_comment(row)]
         width = _usual_width(rows)
         alike = [row for row in rows if len(row.cells) == width]
         cells = [cell for row in alike[-20:] for cell in row.cells[:200]]

@@ -10,9 +10,8 @@ import polars as pl
 from bayescli.arrays import Indices, Mask
 from bayescli.options import SPACES
 from bayescli.tables.polars_frame import POLARS_ERRORS
-from bayescli.tables.text.cutting import count_byte
+from bayescli.tables.text.cutting import QUOTE, Quotes, count_byte
 from bayescli.tables.text.layout import Layout
-from bayescli.tables.text.records import QUOTE, Quotes
 
 # Rewritten text is quoted with a byte that no input may hold, which makes a stray quote an ordinary character.
 NUL = b"\0"

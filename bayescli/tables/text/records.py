@@ -1,4 +1,12 @@
-"""Where the rows of a text table begin and end: for settling its layout, cutting it and locating its faults."""
+"""The rows of a text table, read one by one, and the rules for those that are comments or notes.
+
+A row that starts with # is one of four things:
+
+- a comment, such as `# checked twice`, which is skipped;
+- a whole row that was commented out, which is skipped with a warning;
+- data whose first cell happens to start so, such as the id `#1042` or a spreadsheet's `#N/A`;
+- a header, as `numpy.savetxt` writes it.
+"""
 
 from __future__ import annotations
 
@@ -12,49 +20,28 @@ from bayescli.limits import MAX_LINE_BYTES
 from bayescli.options import SPACES
 from bayescli.tables.spelling import is_number
 
-QUOTE = ord('"')
+ROWS_PER_HASH_ID = 10  # nobody comments out one row in ten, so those are ids
+MIN_HASH_IDS = 2  # a single row shows no habit
+
 _ERROR_VALUE = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
+_HEADER_MARK = re.compile(r"^#+ +(?=\S)(?!of )")  # "# of rooms" is a name
+_UNMARKED_LINE = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
 
 
 class Record(NamedTuple):
+    """A row, both as cells and as it was written."""
+
     line: int  # counted from 0
     cells: list[str]
     text: str
 
     @property
-    def blank(self) -> bool:
+    def is_blank(self) -> bool:
         return not any(map(str.strip, self.cells))
 
-    def is_comment(self, width: int | None = None) -> bool:
-        """It starts with #, and is not a row whose first cell just happens to, as #7 or #N/A."""
-        if not self.text.lstrip(' "').startswith("#"):
-            return False
-        spaced = self.cells[0].lstrip()[1:2] in (" ", "#")
-        if len(self.cells) == width:
-            return spaced and not any(map(str.strip, self.cells[1:]))
-        return spaced or not any(is_number(cell.strip()) for cell in self.cells[1:])
-
-    def is_commented_out(self, numbered_with_hashes: bool) -> bool:
-        """A whole row with # put before it, unless that is a spreadsheet's #N/A or how this table numbers its rows."""
-        if not self.text.startswith("#") or _ERROR_VALUE.fullmatch(self.cells[0].strip()):
-            return False
-        return self.text[1:2] in (" ", "#") or not numbered_with_hashes
-
     @property
-    def is_prose(self) -> bool:
-        """Several words in the first cell, and nothing else."""
-        return bool(self.cells) and len(self.cells[0].split()) > 1 and not any(map(str.strip, self.cells[1:]))
-
-
-def footnotes_start(rows: list[Record]) -> int:
-    """Where the prose begins that follows an empty row at the very end."""
-    start = len(rows)
-    for i in reversed(range(len(rows))):
-        if rows[i].blank:
-            start = i
-        elif not rows[i].is_prose:
-            break
-    return start
+    def has_only_first_cell(self) -> bool:
+        return not any(map(str.strip, self.cells[1:]))
 
 
 def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:
@@ -73,41 +60,60 @@ def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:
         taken.clear()
 
 
-class Quotes:
-    """A quote opens a cell only at the cell's start, so the one in `5" pipe` opens nothing."""
+def starts_with_hash(row: Record) -> bool:
+    return row.text.startswith("#")
 
-    def __init__(self, delimiter: str, padded: bool) -> None:
-        self._before_cell = b"\r\n" + (b" \t" if delimiter == SPACES else delimiter.encode())
-        self._padding = b" " if padded and delimiter != SPACES else b""
-        edge = b"[" + re.escape(self._before_cell) + b"]"
-        # The quote comes first in the pattern so that the search can skip to it.
-        opening = b'"(?<![^' + re.escape(self._before_cell + self._padding) + b']")'
-        self._quoted = re.compile(opening + b'((?:[^"]++|"")*+)"(?= *(?:' + edge + b"|\\Z))")
 
-    def emptied(self, data: bytes) -> bytes:
-        """With a letter for each well-formed quoted cell, so that its separators and line ends can be counted."""
-        return self._quoted.sub(b"q", data)
+def is_comment(row: Record, width: int | None = None) -> bool:
+    """Return whether a row is a remark after #, in a table of that width if the width is known yet."""
+    if not row.text.lstrip(' "').startswith("#"):
+        return False
+    is_set_off = row.cells[0].lstrip().startswith(("# ", "##"))
+    if len(row.cells) == width:
+        return is_set_off and row.has_only_first_cell
+    return is_set_off or not any(is_number(cell.strip()) for cell in row.cells[1:])
 
-    def split(self, data: bytes) -> list[bytes]:
-        """Return the text outside and inside the well-formed quoted cells by turns, starting outside."""
-        return self._quoted.split(data)
 
-    def open_after(self, data: bytes, was_open: bool = False) -> bool:
-        """Whether whole lines end inside a quoted cell.
+def is_commented_out(row: Record, has_hash_ids: bool) -> bool:
+    """Return whether # was put before a whole row, and is no part of its first cell."""
+    if not starts_with_hash(row) or _ERROR_VALUE.fullmatch(row.cells[0].strip()):
+        return False
+    return row.text.startswith(("# ", "##")) or not has_hash_ids
 
-        An even run of quotes changes nothing. An odd run at a cell's start opens or closes. An odd run anywhere else
-        closes or is stray, and leaves no quote open either way: so look back only that far.
-        """
-        flips, end = 0, len(data)
-        while (last := data.rfind(b'"', 0, end)) >= 0:
-            end = last
-            while end and data[end - 1] == QUOTE:
-                end -= 1
-            if (last - end) % 2 == 0:
-                before = end
-                while before and data[before - 1] in self._padding:
-                    before -= 1
-                if before and data[before - 1] not in self._before_cell:
-                    return flips % 2 == 1
-                flips += 1
-        return (flips + was_open) % 2 == 1
+
+def uses_hash_ids(body: list[Record]) -> bool:
+    """Return whether the table numbers its rows as #1, #2 and so on."""
+    enough = max(MIN_HASH_IDS, len(body) / ROWS_PER_HASH_ID)
+    return sum(map(starts_with_hash, body)) >= min(enough, len(body))
+
+
+def may_have_comments(lines: bytes, has_hash_ids: bool) -> bool:
+    """Return whether some line starts as a comment or a commented-out row does, without reading the rows."""
+    if b"#" not in lines:
+        return False
+    marks = (b"# ", b"##") if has_hash_ids else (b"#",)
+    return any(lines.startswith(mark) or b"\n" + mark in lines for mark in marks)
+
+
+def count_unmarked_lines(text: bytes) -> int:
+    """Return the number of whole lines that are not empty and do not start with #."""
+    return len(_UNMARKED_LINE.findall(text, 0, text.rfind(b"\n") + 1))
+
+
+def without_header_mark(first_name: str) -> str:
+    return _HEADER_MARK.sub("", first_name)
+
+
+def footnotes_start(rows: list[Record]) -> int:
+    """Return where the prose begins that follows an empty row at the very end, or else the number of rows."""
+    start = len(rows)
+    for i in reversed(range(len(rows))):
+        if rows[i].is_blank:
+            start = i
+        elif not _is_prose(rows[i]):
+            break
+    return start
+
+
+def _is_prose(row: Record) -> bool:
+    return len(row.cells[0].split()) > 1 and row.has_only_first_cell

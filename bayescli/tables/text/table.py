@@ -19,10 +19,10 @@ from bayescli.tables.frame import Frame, Locate, SkippedLine
 from bayescli.tables.polars_frame import frame_of
 from bayescli.tables.table import Block, PendingBlock, Request, Table
 from bayescli.tables.text.audit import Auditor
-from bayescli.tables.text.cutting import Chunk, check_text, count_byte, cut, peek_lines, read_head
+from bayescli.tables.text.cutting import Chunk, Quotes, check_text, count_byte, cut, peek_lines, read_head
 from bayescli.tables.text.layout import check_periods, settle_layout
 from bayescli.tables.text.parsers import NUL, parse, rewritten
-from bayescli.tables.text.records import Quotes, Record, records
+from bayescli.tables.text.records import Record, may_have_comments, records
 
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?![\d.])")
 _PLAINLY_DECIMAL = re.compile(rb"(?m)(?:^|;)-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)(?:;|\r?$)")
@@ -88,7 +88,11 @@ class TextTable(Table):
         def audited_line(row: int) -> str:
             return f"line {audit().lines[row]}"
 
-        cells = None if self._may_have_comments(chunk.data) else self._parse_unaudited(chunk.data, typed)
+        cells = (
+            None
+            if may_have_comments(chunk.data, self.layout.has_hash_ids)
+            else self._parse_unaudited(chunk.data, typed)
+        )
         if cells is not None and self._is_sound(cells, chunk):
             line_by_line = cells.height == chunk.lines
             return cells, (lambda row: f"line {chunk.first_line + row}") if line_by_line else audited_line, ()
@@ -107,10 +111,6 @@ class TextTable(Table):
     def _parse(self, data: bytes, numbers: Mapping[int, str], quote: bytes = b'"') -> pl.DataFrame | None:
         cells = parse(data, self.layout, numbers, quote)
         return parse(data, self.layout, {}, quote) if cells is None else cells
-
-    def _may_have_comments(self, data: bytes) -> bool:
-        starts = (b"# ", b"##") if self.layout.numbered_with_hashes else (b"#",)
-        return b"#" in data and any(data.startswith(start) or b"\n" + start in data for start in starts)
 
     def _is_sound(self, cells: pl.DataFrame, chunk: Chunk) -> bool:
         """Whether every row is whole: a parser pads a short one, and takes an empty one or skips it, in silence."""
