@@ -55,17 +55,17 @@ def _table(source: Input, options: ReadOptions, expected: Collection[str], notif
         source.close()
         return ParquetTable(source.path, options)
     if suffix in STATISTICAL:
-        from bayescli.tables.statistical import statistical_table
+        from bayescli.tables.formats import statistical_table
 
         table = statistical_table(source, options)
         source.close()
         return table
     if suffix in WORKBOOKS:
-        from bayescli.tables.workbook import WorkbookTable
+        from bayescli.tables.formats import WorkbookTable
 
         return WorkbookTable(source, options, expected, notify)
     if suffix in JSON_LINES:
-        from bayescli.tables.json_lines import JsonLinesTable
+        from bayescli.tables.formats import JsonLinesTable
 
         return JsonLinesTable(source, options, notify)
     from bayescli.tables.text.table import TextTable

@@ -15,8 +15,8 @@ from bayescli.jobs.run.context import Context
 from bayescli.options import ReadOptions
 from bayescli.tables.table import Request
 from bayescli.tables.text import cutting
-from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.layout import Layout
+from bayescli.tables.text.parsing import Auditor
 from bayescli.tables.text.table import TextTable
 
 

@@ -18,10 +18,9 @@ from bayescli.streams import Input
 from bayescli.tables.frame import Frame, Locate, SkippedLine
 from bayescli.tables.polars_frame import frame_of
 from bayescli.tables.table import Block, PendingBlock, Request, Table
-from bayescli.tables.text.audit import Auditor
 from bayescli.tables.text.cutting import Chunk, Quotes, check_text, count_byte, cut, peek_lines, read_head
 from bayescli.tables.text.layout import check_periods, settle_layout
-from bayescli.tables.text.parsers import NUL, parse, rewritten
+from bayescli.tables.text.parsing import NUL, Auditor, parse, rewritten
 from bayescli.tables.text.records import Record, may_have_comments, records
 
 _THREE_DECIMALS = re.compile(rb"\.\d{3}(?![\d.])")
