@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,32 +29,29 @@ class Coded:
 
     @property
     def counts(self) -> Indices:
+        """The number of rows that have each name."""
         return np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
 
     def respelt(self, spelling: Callable[[str], str | None]) -> Coded:
-        """Sorted, with names that come to be spelt alike joined. None makes a name missing."""
+        """Return the column with its names spelt anew and sorted. Equal names are joined, and None means missing."""
         spelt = [spelling(name) for name in self.names]
         names = sorted({name for name in spelt if name is not None})
         code_of: dict[str | None, int] = {name: code for code, name in enumerate(names)}
-        return Coded(tuple(names), np.array([*(code_of.get(name, -1) for name in spelt), -1]).take(self.codes))
+        new_codes = np.array([*(code_of.get(name, -1) for name in spelt), -1])
+        return Coded(tuple(names), new_codes.take(self.codes))
 
     def take(self, rows: Indices | Mask | slice) -> Coded:
-        """With only the names that those rows have."""
+        """Return those rows, with only the names that they have."""
         taken = Coded(self.names, self.codes[rows])
         present = taken.counts > 0
-        names = tuple(name for name, kept in zip(self.names, present, strict=True) if kept)
-        return taken if present.all() else Coded(names, np.append(np.cumsum(present) - 1, -1)[taken.codes])
+        if present.all():
+            return taken
+        new_codes = np.append(np.cumsum(present) - 1, -1)
+        return Coded(tuple(compress(self.names, present)), new_codes[taken.codes])
 
-    def first_row(self, names: Sequence[int] | Indices) -> int:
-        return int(np.isin(self.codes, names).argmax())
-
-
-@dataclass(frozen=True)
-class SkippedLine:
-    """A line below the header that gave no row."""
-
-    line: int
-    looks_like_data: bool
+    def first_row(self, codes: Sequence[int] | Indices) -> int:
+        """Return the first row that has one of the codes."""
+        return int(np.isin(self.codes, codes).argmax())
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +66,6 @@ class Frame:
     coded: Callable[[int, Rows], Coded]  # gives some rows of a column as text
     carried: Sequence[pl.Series]
     locate: Locate
-    skipped: Sequence[SkippedLine] = ()
 
     def __len__(self) -> int:
         return len(self.numbers)

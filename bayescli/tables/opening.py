@@ -10,7 +10,11 @@ from bayescli.options import ReadOptions
 from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
 from bayescli.streams import Input
 from bayescli.tables.table import Table
+from bayescli.tables.typed import ParquetTable
 
+SIGNATURE_BYTES = 1024  # enough for any signature, and for the first key of a JSON document
+
+_JSON_START = re.compile(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:')
 _SIGNATURES = {
     b"\x1f\x8b": ("gzip data", ".gz"),
     b"BZh91AY": ("bzip2 data", ".bz2"),
@@ -46,37 +50,31 @@ def open_table(source: Input, options: ReadOptions, expected: Collection[str], n
 
 
 def _table(source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> Table:
+    # These load Polars, which work on a model alone should not wait for.
+    from bayescli.tables.formats import JsonLinesTable, WorkbookTable, statistical_table
+    from bayescli.tables.text.table import TextTable
+
     suffix = extension(source.path)
     if suffix in _UNREAD_FORMATS:
         raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
-        from bayescli.tables.typed import ParquetTable
-
         source.close()
         return ParquetTable(source.path, options)
     if suffix in STATISTICAL:
-        from bayescli.tables.formats import statistical_table
-
         table = statistical_table(source, options)
         source.close()
         return table
     if suffix in WORKBOOKS:
-        from bayescli.tables.formats import WorkbookTable
-
         return WorkbookTable(source, options, expected, notify)
     if suffix in JSON_LINES:
-        from bayescli.tables.formats import JsonLinesTable
-
         return JsonLinesTable(source, options, notify)
-    from bayescli.tables.text.table import TextTable
-
     _check_is_delimited_text(source)
     return TextTable(source, options, expected, notify)
 
 
 def _check_is_delimited_text(source: Input) -> None:
-    start = source.peek(1024)
-    if re.match(rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"[^"]*"\s*:', start):
+    start = source.peek(SIGNATURE_BYTES)
+    if _JSON_START.match(start):
         remedy = "If it has an object on each line, end its name in .jsonl. Otherwise export it as CSV."
         raise DataError(f"{source.name} is JSON, not a table.", remedy)
     for signature, (kind, suffix) in _SIGNATURES.items():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -10,16 +10,14 @@ import polars as pl
 
 from bayescli.arrays import Array
 from bayescli.errors import DataError
-from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows, SkippedLine
+from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
 from bayescli.tables.table import Request
 
 POLARS_ERRORS = (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError)
 NAME_SEARCH_ROWS = 1000  # these usually hold every name, and looking for all names costs as much as coding them
 
 
-def frame_of(
-    cells: pl.DataFrame, request: Request, decimal: str, locate: Locate, skipped: Sequence[SkippedLine] = ()
-) -> Frame:
+def frame_of(cells: pl.DataFrame, request: Request, decimal: str, locate: Locate) -> Frame:
     """Return the requested columns of rows whose columns are named by their positions in the table: "0", "1", ..."""
     dtypes = dict(zip(map(int, cells.columns), cells.dtypes, strict=True))
     untyped = {j for j in request.numbers if not dtypes[j].is_numeric()}
@@ -36,7 +34,7 @@ def frame_of(
         return _coded(whole if rows is ALL_ROWS else whole[rows])
 
     carried = [cells.get_column(str(j)) for j in request.carried]
-    return Frame(numbers, untyped, coded, carried, locate, skipped)
+    return Frame(numbers, untyped, coded, carried, locate)
 
 
 def as_floats(column: pl.Series, decimal: str) -> pl.Series:

@@ -10,19 +10,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayescli.arrays import Array, Mask
+from bayescli.arrays import Array, Indices, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
 from bayescli.options import ReadOptions
-from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, SkippedLine
+from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate
 from bayescli.tables.spelling import Spelling
 
 if TYPE_CHECKING:
     import polars as pl
 
 
-HEAD_ROWS, HEAD_CELLS, LEAST_HEAD_ROWS = 10_000, 200_000, 30
-LONG_HEAD_CELLS = 2_000_000
+HEAD_ROWS = 10_000  # enough to tell what kind a column is
+HEAD_CELLS = 200_000  # a wide table gets fewer rows, so that the look at them stays quick
+LONG_HEAD_CELLS = 2_000_000  # a column that starts empty is followed further, while memory stays bounded
+MIN_HEAD_ROWS = 30  # fewer say too little, however wide the table
+JUDGED_CELLS = 500  # telling text from numbers takes a pattern for each cell, so it looks at a spread of them
+MAX_HEAD_VALUE = 1e300  # the head clips an infinity, which is reported with its place once its block is read
+MAX_LISTED_COLUMNS = 30  # a longer list would bury the message
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,18 @@ class Request:
         return sorted({*self.numbers, *self.texts, *self.carried})
 
 
+@dataclass(frozen=True)
+class SkippedLine:
+    """A line below the header that gave no row."""
+
+    line: int
+    looks_like_data: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Block:
+    """Some consecutive rows of a table, in the forms that a `Request` asked for."""
+
     x: Array  # (rows, requested numbers), NaN where missing
     sums: Array  # of each column's known cells
     complete: bool  # whether x has no NaN
@@ -52,6 +67,8 @@ class Block:
 
 @dataclass(frozen=True)
 class PendingBlock:
+    """A block that is cut from its source, but not yet parsed."""
+
     read: Callable[[], Block]  # any thread may call it
     progress: float | None  # the share of the table up to here
     last: bool
@@ -69,6 +86,8 @@ class Head:
 
 
 class Table(ABC):
+    """Any input, as named columns whose rows are read once, in blocks."""
+
     name: str
     columns: Names  # empty for a column with no name
     options: ReadOptions
@@ -78,11 +97,11 @@ class Table(ABC):
 
     @abstractmethod
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
-        """At least one block."""
+        """Yield all the rows in order, in at least one block."""
 
     @abstractmethod
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
-        """At least that many rows if the table has them, without using them up."""
+        """Return at least that many rows, with the columns as numbers. The rows stay to be read again."""
 
     def close(self) -> None:  # noqa: B027
         """Let go of a source that is not read to its end."""
@@ -94,18 +113,19 @@ class Table(ABC):
     @cached_property
     def titles(self) -> Names:
         """What options and messages call each column."""
-        return tuple(name or f"column {j + 1}" for j, name in enumerate(self.columns))
+        return titles_of(self.columns)
 
     @cached_property
     def index(self) -> NameIndex:
         return NameIndex(self.titles)
 
     def find(self, names: Sequence[str], remedy: str = "") -> list[int]:
-        """The position of each column, which must be there, and only once."""
+        """Return the position of each column, which must be there, and only once."""
         matches = [self.index.matches(name) for name in names]
         if absent := [name for name, found in zip(names, matches, strict=True) if not found]:
             known = "with no header, its columns are" if self.headerless else "its columns are"
-            raise DataError(f"{self.name} has no column {listed(absent)}; {known} {listed(self.titles, 30)}.", remedy)
+            fact = f"{self.name} has no column {listed(absent)}; {known} {listed(self.titles, MAX_LISTED_COLUMNS)}."
+            raise DataError(fact, remedy)
         for name, found in zip(names, matches, strict=True):
             if len(found) > 1:
                 numbers = " and ".join(str(j + 1) for j in found[:2])
@@ -119,25 +139,27 @@ class Table(ABC):
         return Place(self.name, locate(row), None if column is None else self.titles[column])
 
     def head(self, columns: Sequence[int], long: bool = False) -> Head:
-        most_rows = LONG_HEAD_CELLS // len(self.columns) if long else min(HEAD_ROWS, HEAD_CELLS // len(self.columns))
-        most_rows = max(most_rows, LEAST_HEAD_ROWS)
+        """Return the first rows of the columns, and what kind each column seems to be."""
+        width = len(self.columns)
+        most_rows = LONG_HEAD_CELLS // width if long else min(HEAD_ROWS, HEAD_CELLS // width)
+        most_rows = max(most_rows, MIN_HEAD_ROWS)
         frame = self._first_rows(columns, most_rows)
-        rows = np.arange(min(len(frame), most_rows))
-
-        def cells(j: int) -> Coded:
-            return frame.coded(j, slice(len(rows)))
-
-        values = np.array(frame.numbers[: len(rows)], order="F")
-        is_text, has_words = np.zeros((2, len(columns)), bool)
-        for i, j in enumerate(columns):
-            if j in frame.untyped and len(unread := np.flatnonzero(np.isnan(values[:, i]))):
-                words = self.spelling.known(frame.coded(j, unread))
-                known = np.delete(rows, unread[words.codes < 0])
-                has_words[i] = bool(words.names)
-                is_text[i] = has_words[i] and self.spelling.is_text(frame.coded(j, known[:: len(known) // 500 + 1]))
-                values[unread, i] = np.nan if is_text[i] else self.spelling.numbers(words)
-        values = self.spelling.without_sentinels(np.clip(values, -1e300, 1e300))  # reading will report an infinity
-        return Head(values, is_text, np.isnan(values).all(axis=0) & ~has_words, cells, frame.locate)
+        values = np.array(frame.numbers[:most_rows], order="F")
+        is_text = np.zeros(len(columns), bool)
+        has_other_cells = np.zeros(len(columns), bool)  # that are neither plain numbers nor missing
+        for i, column, unread in _unread_cells(frame, columns, values):
+            others = self.spelling.known(frame.coded(column, unread))
+            if not others.names:
+                continue
+            has_other_cells[i] = True
+            known = np.delete(np.arange(len(values)), unread[others.codes < 0])
+            judged = known[:: len(known) // JUDGED_CELLS + 1]
+            is_text[i] = self.spelling.is_text(frame.coded(column, judged))
+            if not is_text[i]:
+                values[unread, i] = self.spelling.numbers(others)
+        values = self.spelling.without_sentinels(np.clip(values, -MAX_HEAD_VALUE, MAX_HEAD_VALUE))
+        is_empty = np.isnan(values).all(axis=0) & ~has_other_cells
+        return Head(values, is_text, is_empty, lambda column: frame.coded(column, slice(len(values))), frame.locate)
 
     def _block(self, frame: Frame, request: Request) -> Block:
         x = self.spelling.without_sentinels(self._numbers(frame, request.numbers))
@@ -146,34 +168,53 @@ class Table(ABC):
             sums = np.einsum("nd->d", x)
             complete = bool(np.isfinite(sums).all())
             if not complete:
-                if np.isinf(x).any():
-                    row, j = np.argwhere(np.isinf(x))[0]
-                    place = self.place(frame.locate, row, request.numbers[j])
-                    fact = f"The value is infinite ({x[row, j]})."
-                    raise DataError(fact, "Correct it, or empty the cell.", place=place)
-                sums = np.einsum("nd->d", np.fmax(x, 0) + np.fmin(x, 0))
-        texts = {j: frame.coded(j, ALL_ROWS) for j in request.texts}
-        return Block(x, sums, complete, texts, frame.carried, frame.locate, frame.skipped)
+                self._check_finite(x, request.numbers, frame.locate)
+                sums = np.einsum("nd->d", np.fmax(x, 0) + np.fmin(x, 0))  # these two turn NaN into 0
+        texts = {column: frame.coded(column, ALL_ROWS) for column in request.texts}
+        return Block(x, sums, complete, texts, frame.carried, frame.locate)
+
+    def _check_finite(self, x: Array, columns: Sequence[int], locate: Locate) -> None:
+        if np.isinf(x).any():
+            row, i = np.argwhere(np.isinf(x))[0]
+            place = self.place(locate, row, columns[i])
+            raise DataError(f"The value is infinite ({x[row, i]}).", "Correct it, or empty the cell.", place=place)
 
     def _numbers(self, frame: Frame, columns: Sequence[int]) -> Array:
-        """The frame reads plain numbers. Any other cell is missing, a number spelt another way, or a fault."""
+        """Return the frame's numbers with those that are spelt unusually, and refuse the first cell that is none."""
         x = frame.numbers
-        untyped, faults = frame.untyped, []
-        for i, j in enumerate(columns if untyped else ()):
-            if j in untyped and len(rows := np.flatnonzero(np.isnan(x[:, i]))):
-                cells = frame.coded(j, rows)
-                known = self.spelling.known(cells)
-                values = self.spelling.numbers(known, allow_truth=len(rows) == len(frame))
-                if (unread := np.isnan(values) & (known.codes >= 0)).any():
-                    faults.append((int(rows[unread.argmax()]), j, known.names[known.codes[unread.argmax()]]))
-                x = x if x.flags.writeable else x.copy(order="F")
-                x[rows, i] = values
-                self._saw_missing(j, cells.take(known.codes < 0).names)
+        faults = []
+        for i, column, unread in _unread_cells(frame, columns, frame.numbers):
+            cells = frame.coded(column, unread)
+            known = self.spelling.known(cells)
+            values = self.spelling.numbers(known, allow_booleans=len(unread) == len(frame))
+            is_fault = np.isnan(values) & (known.codes >= 0)
+            if is_fault.any():
+                first = is_fault.argmax()
+                faults.append((int(unread[first]), column, known.names[known.codes[first]]))
+            if not x.flags.writeable:
+                x = x.copy(order="F")
+            x[unread, i] = values
+            self._saw_missing(column, cells.take(known.codes < 0).names)
         if faults:
-            row, j, cell = min(faults)
-            remedy = "Delete the repeated header." if cell == self.columns[j] else self.spelling.remedy(cell)
-            raise DataError(f"'{shortened(cell)}' is not a number.", remedy, place=self.place(frame.locate, row, j))
+            row, column, cell = min(faults)
+            remedy = "Delete the repeated header." if cell == self.columns[column] else self.spelling.remedy(cell)
+            place = self.place(frame.locate, row, column)
+            raise DataError(f"'{shortened(cell)}' is not a number.", remedy, place=place)
         return x
 
     def _saw_missing(self, column: int, spellings: Names) -> None:  # noqa: B027
-        """A parser is quicker once it is told how a column spells its missing cells."""
+        """Hear how a column spells its missing cells, which spares a parser a second pass over later blocks."""
+
+
+def titles_of(columns: Names) -> Names:
+    """Return the names of the columns, with "column 3" for a third one that has none."""
+    return tuple(name or f"column {j + 1}" for j, name in enumerate(columns))
+
+
+def _unread_cells(frame: Frame, columns: Sequence[int], values: Array) -> Iterator[tuple[int, int, Indices]]:
+    """Yield each untyped column that has gaps in `values`: its place there, its place in the table, and those rows."""
+    for i, column in enumerate(columns):
+        if column in frame.untyped:
+            rows = np.flatnonzero(np.isnan(values[:, i]))
+            if len(rows):
+                yield i, column, rows

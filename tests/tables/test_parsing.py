@@ -15,8 +15,8 @@ from bayescli.jobs.run.context import Context
 from bayescli.options import ReadOptions
 from bayescli.tables.table import Request
 from bayescli.tables.text import cutting
+from bayescli.tables.text import table as text_table
 from bayescli.tables.text.layout import Layout
-from bayescli.tables.text.parsing import Auditor
 from bayescli.tables.text.table import TextTable
 
 
@@ -184,7 +184,7 @@ def test_a_chunk_that_is_not_audited_gives_the_cells_errors_and_lines_of_one_tha
     for content in [table, *(damaged(table, random) for _ in range(40))]:
         unaudited = what_is_read(write("t.csv", content), delimiter)
         with monkeypatch.context() as patch:
-            patch.setattr(TextTable, "_parse_unaudited", lambda *_: None)
+            patch.setattr(text_table, "parse_quickly", lambda *_: None)
             assert unaudited == what_is_read("t.csv", delimiter), content
         kinds.add(type(unaudited))
     assert kinds == {str, list}
@@ -193,7 +193,7 @@ def test_a_chunk_that_is_not_audited_gives_the_cells_errors_and_lines_of_one_tha
 @pytest.mark.parametrize("form", ["padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes"])
 def test_an_odd_layout_needs_no_audit(form, monkeypatch):
     delimiter = "space" if form.startswith("aligned") else None
-    monkeypatch.setattr(Auditor, "audit", lambda *_: pytest.fail("audited"))
+    monkeypatch.setattr(text_table, "audit", lambda *_: pytest.fail("audited"))
     assert len(what_is_read(write("t.csv", loans_saved_as(form)), delimiter)) == 60
 
 

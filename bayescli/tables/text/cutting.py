@@ -5,7 +5,7 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,14 +16,26 @@ from bayescli.options import SPACES
 from bayescli.streams import ENCODING_REMEDY, Input
 from bayescli.tables.text.records import count_unmarked_lines
 
-HEAD_BYTES = 1 << 16
-CHUNK_BYTES = 6 << 20
-WIDE_COLUMNS = 20_000
+HEAD_BYTES = 1 << 16  # the first read, which holds enough rows of most tables to settle their layout
+MAX_HEAD_STEP_BYTES = 1 << 22  # the head doubles until its steps are this large
+MAX_HEAD_BYTES = 4 * MAX_LINE_BYTES  # holds a header and some rows, however long they are
+HEAD_LINES = 30  # enough to outvote the titles above a header
+LARGE_HEAD_BYTES = 1 << 20  # a head beyond this size has very wide rows, which are slow to judge
+LARGE_HEAD_LINES = 4  # so it makes do with these
+
+CHUNK_BYTES = 6 << 20  # repays a call to the parser, while a chunk for each thread takes little memory
+WIDE_COLUMNS = 20_000  # the parser has a cost for each column, so a wider table gets larger chunks
+CHUNK_FILL_PERCENT = 90  # a chunk aims below its limit of lines, since cutting off the excess costs a copy
+PEEK_GROWTH = 4  # a peek that falls short starts again, so it should need few tries
+COUNTED_BYTES = 1 << 18  # so many bytes and their comparisons stay in the cache
+
 QUOTE = ord('"')
 
 
 @dataclass(frozen=True)
 class Chunk:
+    """Whole rows of text, as bytes."""
+
     data: bytes
     first_line: int
     lines: int
@@ -31,141 +43,133 @@ class Chunk:
 
 
 class Quotes:
-    """A quote opens a cell only at the cell's start, so the one in `5" pipe` opens nothing."""
+    """Finds quoted cells. A quote opens one only at the cell's start, so the quote in `5" pipe` opens nothing."""
 
     def __init__(self, delimiter: str, padded: bool) -> None:
-        self._before_cell = b"\r\n" + (b" \t" if delimiter == SPACES else delimiter.encode())
+        self._edges = b"\r\n" + (b" \t" if delimiter == SPACES else delimiter.encode())
         self._padding = b" " if padded and delimiter != SPACES else b""
-        edge = b"[" + re.escape(self._before_cell) + b"]"
         # The quote comes first in the pattern so that the search can skip to it.
-        opening = b'"(?<![^' + re.escape(self._before_cell + self._padding) + b']")'
-        self._quoted = re.compile(opening + b'((?:[^"]++|"")*+)"(?= *(?:' + edge + b"|\\Z))")
+        opening = b'"(?<![^' + re.escape(self._edges + self._padding) + b']")'
+        content = b'((?:[^"]++|"")*+)'
+        closing = b'"(?= *(?:[' + re.escape(self._edges) + b"]|\\Z))"
+        self._quoted_cell = re.compile(opening + content + closing)
 
-    def emptied(self, data: bytes) -> bytes:
-        """With a letter for each well-formed quoted cell, so that its separators and line ends can be counted."""
-        return self._quoted.sub(b"q", data)
+    def masked(self, data: bytes) -> bytes:
+        """Return the text with a letter for each well-formed quoted cell, so that all its separators are real."""
+        return self._quoted_cell.sub(b"q", data)
 
     def split(self, data: bytes) -> list[bytes]:
         """Return the text outside and inside the well-formed quoted cells by turns, starting outside."""
-        return self._quoted.split(data)
+        return self._quoted_cell.split(data)
 
     def open_after(self, data: bytes, was_open: bool = False) -> bool:
-        """Whether whole lines end inside a quoted cell.
+        """Return whether whole lines end inside a quoted cell.
 
         An even run of quotes changes nothing. An odd run at a cell's start opens or closes. An odd run anywhere else
         closes or is stray, and leaves no quote open either way: so look back only that far.
         """
-        flips, end = 0, len(data)
-        while (last := data.rfind(b'"', 0, end)) >= 0:
-            end = last
-            while end and data[end - 1] == QUOTE:
-                end -= 1
-            if (last - end) % 2 == 0:
-                before = end
-                while before and data[before - 1] in self._padding:
-                    before -= 1
-                if before and data[before - 1] not in self._before_cell:
-                    return flips % 2 == 1
-                flips += 1
-        return (flips + was_open) % 2 == 1
+        flipped = False
+        start = len(data)
+        while (last := data.rfind(b'"', 0, start)) >= 0:
+            start = last
+            while start and data[start - 1] == QUOTE:
+                start -= 1
+            run_length = last - start + 1
+            if run_length % 2 == 1:
+                if not self._starts_cell(data, start):
+                    return flipped
+                flipped = not flipped
+        return flipped != was_open
+
+    def _starts_cell(self, data: bytes, position: int) -> bool:
+        while position and data[position - 1] in self._padding:
+            position -= 1
+        return position == 0 or data[position - 1] in self._edges
 
 
 def read_head(source: Input) -> bytes:
-    """Whole lines, enough to settle the layout."""
+    """Read whole lines, enough to settle the layout."""
     head = source.read(HEAD_BYTES).removeprefix(codecs.BOM_UTF8)
     while True:
         if head.count(b"\r") > 2 * head.count(b"\n") + 1:  # an old Macintosh file, which cannot be cut at line feeds
             head = head.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             source.decode("latin-1", into="latin-1")
-        if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
-            raise _too_long(source, head.count(b"\n") + 1)
-        if len(head) > MAX_COLUMNS:
-            _check_width(head, source)
-        enough = count_unmarked_lines(head) >= (30 if len(head) < 1 << 20 else 4)
-        if enough or len(head) > 4 * MAX_LINE_BYTES or not (more := source.read(min(len(head) + 1, 1 << 22))):
-            return head if head.endswith(b"\n") else head + _rest_of_line(source, head, 1)
+        _check_limits(head, source.name)
+        wanted = HEAD_LINES if len(head) < LARGE_HEAD_BYTES else LARGE_HEAD_LINES
+        if count_unmarked_lines(head) >= wanted or len(head) > MAX_HEAD_BYTES:
+            break
+        more = source.read(min(len(head) + 1, MAX_HEAD_STEP_BYTES))
+        if not more:
+            break
         head += more
+    return head if head.endswith(b"\n") else head + _rest_of_line(source, head, first_line=1)
 
 
-def _check_width(head: bytes, source: Input) -> None:
+def _check_limits(head: bytes, source: str) -> None:
+    if len(head) - head.rfind(b"\n") > MAX_LINE_BYTES:
+        raise _line_too_long(source, head.count(b"\n") + 1)
+    if len(head) <= MAX_COLUMNS:
+        return
     for number, line in enumerate(head.split(b"\n"), start=1):
         if len(line) > MAX_COLUMNS and b'"' not in line and max(map(line.count, b",;|\t")) >= MAX_COLUMNS:
             fact = f"The line has more than the limit of {MAX_COLUMNS:,} columns."
-            raise LimitError(fact, place=Place(source.name, f"line {number}"))
+            raise LimitError(fact, place=Place(source, f"line {number}"))
 
 
 def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int, width: int) -> Iterator[Chunk]:
-    """There is at least one chunk. A parser has a cost for each column, so a very wide table gets larger ones."""
-    size = most_bytes = max(CHUNK_BYTES, width * CHUNK_BYTES // WIDE_COLUMNS)
-    while True:
-        chunk = _next_chunk(source, first_line, quotes, size, most_lines)
-        if chunk.last and chunk.data.endswith((b"\n\n", b"\n\r\n")):
-            data = chunk.data.rstrip(b"\r\n")  # blank lines at the very end are not worth an audit or a word
-            chunk = Chunk(data, first_line, _lines(data), True)
+    """Yield the rest of the source, in at least one chunk."""
+    most_bytes = max(CHUNK_BYTES, width * CHUNK_BYTES // WIDE_COLUMNS)
+    chunk = _next_chunk(source, first_line, quotes, most_bytes, most_lines)
+    while not chunk.last:
         yield chunk
-        if chunk.last:
-            return
-        first_line += chunk.lines
-        size = min(most_bytes, len(chunk.data) * most_lines * 9 // (10 * chunk.lines) + 1)
+        size = len(chunk.data) * most_lines * CHUNK_FILL_PERCENT // (100 * chunk.lines) + 1
+        chunk = _next_chunk(source, chunk.first_line + chunk.lines, quotes, min(size, most_bytes), most_lines)
+    if chunk.data.endswith((b"\n\n", b"\n\r\n")):
+        data = chunk.data.rstrip(b"\r\n")  # blank lines at the very end are not worth an audit or a word
+        chunk = replace(chunk, data=data, lines=count_lines(data))
+    yield chunk
 
 
 def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int) -> Chunk:
-    """That many lines, or all that there are, which stay to be read again."""
+    """Return that many lines, or all that there are. They stay to be read again."""
     size = HEAD_BYTES
     while True:
         chunk = _next_chunk(source, first_line, quotes, size, lines)
         source.unread(chunk.data)
-        if chunk.last or chunk.lines >= lines or size > 4 * MAX_LINE_BYTES:
+        if chunk.last or chunk.lines >= lines or size > MAX_HEAD_BYTES:
             return chunk
-        size *= 4
+        size *= PEEK_GROWTH
 
 
 def _next_chunk(source: Input, first_line: int, quotes: Quotes | None, size: int, most_lines: int) -> Chunk:
     data = source.read(size)
-    ended = len(data) < size
+    last = len(data) < size
     data += _rest_of_line(source, data, first_line)
-    lines = _lines(data)
+    lines = count_lines(data)
     if lines > most_lines:
-        end = int(np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))[most_lines - 1]) + 1
+        line_feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+        end = int(line_feeds[most_lines - 1]) + 1
         source.unread(data[end:])
-        data, lines, ended = data[:end], most_lines, False
+        data = data[:end]
+        lines = most_lines
+        last = False
     if quotes and quotes.open_after(data):
-        data += _rest_of_cell(source, quotes, data, first_line)
-        lines = _lines(data)
-    return Chunk(data, first_line, lines, ended)
-
-
-def _lines(data: bytes) -> int:
-    return count_byte(data, b"\n") + (bool(data) and not data.endswith(b"\n"))
-
-
-def check_text(data: bytes, source: str, first_line: int) -> None:
-    try:
-        data.isascii() or data.decode()
-        position = data.find(b"\0")
-    except UnicodeDecodeError as error:
-        position = error.start
-    if position >= 0:
-        place = _place(source, data, position, first_line)
-        raise DataError(f"This is not UTF-8 text (byte 0x{data[position]:02X}).", ENCODING_REMEDY, place=place)
-
-
-def count_byte(data: bytes, byte: bytes) -> int:
-    """As `bytes.count`, but several times as fast, and other threads can run meanwhile."""
-    view = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, cells=1 << 18))
+        data += _rest_of_row(source, quotes, data, first_line)
+        lines = count_lines(data)
+    return Chunk(data, first_line, lines, last)
 
 
 def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:
+    """Read up to the next line feed, after `data` has been read."""
     begun = len(data) - data.rfind(b"\n") - 1
-    rest = source.readline(max(MAX_LINE_BYTES - begun, 0) + 2)
+    rest = source.readline(max(MAX_LINE_BYTES - begun, 0) + len(b"\r\n"))
     if begun + len(rest.rstrip(b"\r\n")) > MAX_LINE_BYTES:
-        raise _too_long(source, first_line + data.count(b"\n"))
+        raise _line_too_long(source.name, first_line + data.count(b"\n"))
     return rest
 
 
-def _rest_of_cell(source: Input, quotes: Quotes, data: bytes, first_line: int) -> bytes:
-    """Lines up to the end of a row in which a quote is open. If the file ends first, the parser says where."""
+def _rest_of_row(source: Input, quotes: Quotes, data: bytes, first_line: int) -> bytes:
+    """Read to the end of a row in which a quote is open. If the file ends first, the audit will say where."""
     rest = bytearray()
     while line := source.readline(MAX_LINE_BYTES):
         rest += line
@@ -177,8 +181,32 @@ def _rest_of_cell(source: Input, quotes: Quotes, data: bytes, first_line: int) -
     return bytes(rest)
 
 
-def _too_long(source: Input, line: int) -> LimitError:
-    return LimitError("The line is longer than the limit of 16 MiB.", place=Place(source.name, f"line {line}"))
+def check_text(data: bytes, source: str, first_line: int) -> None:
+    """Refuse bytes that are not UTF-8, or that hold a NUL."""
+    try:
+        if not data.isascii():
+            data.decode()
+        position = data.find(b"\0")
+    except UnicodeDecodeError as error:
+        position = error.start
+    if position >= 0:
+        place = _place(source, data, position, first_line)
+        raise DataError(f"This is not UTF-8 text (byte 0x{data[position]:02X}).", ENCODING_REMEDY, place=place)
+
+
+def count_byte(data: bytes, byte: bytes) -> int:
+    """Return what `bytes.count` does, but several times as fast, and while other threads can run."""
+    view = np.frombuffer(data, np.uint8)
+    return sum(int(np.count_nonzero(view[part] == byte[0])) for part in slices(len(view), 1, COUNTED_BYTES))
+
+
+def count_lines(data: bytes) -> int:
+    line_feeds = count_byte(data, b"\n")
+    return line_feeds + 1 if data and not data.endswith(b"\n") else line_feeds
+
+
+def _line_too_long(source: str, line: int) -> LimitError:
+    return LimitError("The line is longer than the limit of 16 MiB.", place=Place(source, f"line {line}"))
 
 
 def _place(source: str, data: bytes, position: int, first_line: int) -> Place:

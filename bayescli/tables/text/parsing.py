@@ -1,9 +1,14 @@
-"""From a chunk of text to its cells."""
+"""From a chunk of text to its cells.
+
+Polars parses every chunk, after padding and stray quotes have been rewritten for it. Cheap counts then show whether it
+can be believed. Only a chunk that raises a doubt is audited row by row, which is slow, but finds the line of a fault.
+"""
 
 from __future__ import annotations
 
 import csv
 import io
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -14,29 +19,57 @@ from bayescli.arrays import Indices, Mask
 from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
 from bayescli.options import SPACES
-from bayescli.tables.frame import SkippedLine
 from bayescli.tables.polars_frame import POLARS_ERRORS
-from bayescli.tables.text.cutting import QUOTE, Chunk, Quotes, count_byte
+from bayescli.tables.table import SkippedLine
+from bayescli.tables.text.cutting import QUOTE, Chunk, Quotes, count_byte, count_lines
 from bayescli.tables.text.layout import Layout
-from bayescli.tables.text.records import Record, footnotes_start, is_comment, is_commented_out, records
+from bayescli.tables.text.records import (
+    Record,
+    footnotes_start,
+    is_comment,
+    is_commented_out,
+    may_have_comments,
+    records,
+)
 
 # Rewritten text is quoted with a byte that no input may hold, which makes a stray quote an ordinary character.
 NUL = b"\0"
 KEPT_SPACE = b"\xff"  # marks a space while the others are deleted; UTF-8 never has this byte
 
+_LINE_OF_SPACES = re.compile(rb"(?m)^[ \t]+\r?$")
+
+
+def parse_quickly(chunk: Chunk, layout: Layout, quotes: Quotes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
+    """Return the cells of a chunk, or None if it needs an audit. `numbers` is as for `parse`."""
+    if may_have_comments(chunk.data, layout.has_hash_ids):
+        return None
+    if layout.is_plain:
+        cells = parse(chunk.data, layout, numbers)
+    else:
+        plain = _rewritten(chunk.data, layout, quotes)
+        cells = None if plain is None else parse(plain, layout, numbers, quote=NUL)
+    return cells if cells is not None and _has_no_ragged_rows(cells, chunk, layout, quotes) else None
+
 
 def parse(data: bytes, layout: Layout, numbers: Mapping[int, str], quote: bytes = b'"') -> pl.DataFrame | None:
-    """Return the rows of plainly delimited text, or None if a row is too long or a number is none.
+    """Return the cells of plainly delimited text, or None if a row is too long. A short row is padded in silence.
 
-    `numbers` maps each column of numbers to its spelling of a missing cell. The other columns are read as text. A short
-    row is padded in silence.
+    `numbers` maps each column of numbers to its spelling of a missing cell. The other columns are read as text. If some
+    number is not plain, then all the columns are.
     """
+    cells = _read_csv(data, layout, numbers, quote)
+    if numbers and (cells is None or (layout.decimal == "," and _has_periods_in_numbers(data, cells))):
+        return _read_csv(data, layout, {}, quote)
+    return cells
+
+
+def _read_csv(data: bytes, layout: Layout, numbers: Mapping[int, str], quote: bytes) -> pl.DataFrame | None:
     number = pl.Float64()
     text = pl.String()
     # Polars would take a first cell such as x^2 for the start of an archive, so it gets a line to skip.
     guarded = data[:1] in b"x("
     try:
-        cells = pl.read_csv(
+        return pl.read_csv(
             b"\n" + data if guarded else data,
             skip_lines=int(guarded),
             has_header=False,
@@ -49,9 +82,6 @@ def parse(data: bytes, layout: Layout, numbers: Mapping[int, str], quote: bytes 
         )
     except POLARS_ERRORS:
         return None
-    if layout.decimal == "," and numbers and _has_periods_in_numbers(data, cells):
-        return None
-    return cells
 
 
 def _has_periods_in_numbers(data: bytes, cells: pl.DataFrame) -> bool:
@@ -62,7 +92,7 @@ def _has_periods_in_numbers(data: bytes, cells: pl.DataFrame) -> bool:
     return bool(in_text.to_numpy().sum() != count_byte(data, b"."))
 
 
-def rewritten(data: bytes, layout: Layout, quotes: Quotes) -> bytes | None:
+def _rewritten(data: bytes, layout: Layout, quotes: Quotes) -> bytes | None:
     """Return whole lines without their padding, and quoted with NUL. Return None if their quotes need an audit."""
     parts = quotes.split(data) if b'"' in data else [data]
     # The line feeds give every cell a neighbour on both sides.
@@ -113,65 +143,114 @@ def _is_edge(characters: Indices, delimiter: str) -> Mask:
     return is_edge
 
 
+def _has_no_ragged_rows(cells: pl.DataFrame, chunk: Chunk, layout: Layout, quotes: Quotes) -> bool:
+    """Return whether cheap counts show every row to be whole. The parser takes a short or an empty one in silence."""
+    data = chunk.data
+    delimiter = layout.delimiter.encode()
+    unnamed_end = range(len(layout.columns), layout.width)
+    if not all(_is_empty(cells, j).all() for j in unnamed_end) or _has_lone_carriage_return(data):
+        return False
+    some_end_empty = _is_empty(cells, layout.width - 1).any()
+    ends_in_delimiter = data.rstrip(b" ").endswith(delimiter) or data.endswith(delimiter)
+    if cells.height == chunk.lines and layout.width > 1 and not some_end_empty and not ends_in_delimiter:
+        return True
+    if some_end_empty and (layout.delimiter == SPACES or _has_empty_rows(cells)):
+        return False
+    if layout.width == 1 and _LINE_OF_SPACES.search(data):
+        return False
+    masked = quotes.masked(data) if b'"' in data else data
+    if count_lines(masked) != cells.height:
+        return False
+    return layout.delimiter == SPACES or count_byte(masked, delimiter) == cells.height * (layout.width - 1)
+
+
+def _has_lone_carriage_return(data: bytes) -> bool:
+    """Return whether a line may end in a way that the parser does not know."""
+    if b"\r" not in data or count_byte(data, b"\r") == count_byte(data, b"\n"):
+        return False
+    return bool(re.search(rb"\r[^\n]", data))
+
+
+def _has_empty_rows(cells: pl.DataFrame) -> bool:
+    """Return whether some row is empty but for its first cell, which may hold a note."""
+    empty_rows = _is_empty(cells, cells.width - 1)
+    for j in range(1, cells.width - 1):
+        empty_rows = empty_rows & _is_empty(cells, j)
+        if not empty_rows.any():
+            return False
+    return bool(empty_rows.any())
+
+
+def _is_empty(cells: pl.DataFrame, position: int) -> Mask:
+    column = cells.to_series(position)
+    return column.is_null().to_numpy() if column.has_nulls() else np.zeros(cells.height, bool)
+
+
 @dataclass(frozen=True)
 class Audit:
+    """What a look at each row of a chunk has found."""
+
     data: bytes  # without empty rows, comments and footnotes, and with every row plainly delimited
     lines: list[int]  # on which each row starts
     skipped: list[SkippedLine]
 
 
-@dataclass(frozen=True)
-class Auditor:
-    source: str
-    layout: Layout
-    quotes: Quotes
-    exact: bool  # whether a whole row that starts with # is taken as it is
+def audit(chunk: Chunk, layout: Layout, quotes: Quotes, source: str, exact_labels: bool) -> Audit:
+    """Read a chunk row by row, and refuse the first fault. Under `exact_labels`, no whole row is commented out."""
+    rows = list(records(chunk.data.decode(), layout.delimiter, layout.padded))
+    end = footnotes_start(rows) if chunk.last and layout.width > 1 else len(rows)
+    kept = []
+    lines = []
+    skipped = []
+    for i, row in enumerate(rows):
+        line = chunk.first_line + row.line
+        if i >= end or row.is_blank or is_comment(row, layout.width):
+            skipped.append(SkippedLine(line, looks_like_data=False))
+        elif not exact_labels and is_commented_out(row, layout.has_hash_ids):
+            skipped.append(SkippedLine(line, looks_like_data=True))
+        else:
+            if '"' in row.text:
+                _check_quotes(row, quotes, source, line)
+            if len(row.cells) != layout.width or len(layout.columns) < layout.width:
+                _check_length(row.cells, layout, source, line)
+            kept.append(_as_plain_line(row, layout))
+            lines.append(line)
+    return Audit("".join(kept).encode(), lines, skipped)
 
-    def audit(self, chunk: Chunk) -> Audit:
-        layout, kept, lines, skipped = self.layout, [], [], []
-        rows = list(records(chunk.data.decode(), layout.delimiter, layout.padded))
-        end = footnotes_start(rows) if chunk.last and layout.width > 1 else len(rows)
-        for i, row in enumerate(rows):
-            line = chunk.first_line + row.line
-            if i >= end or row.is_blank or is_comment(row, layout.width):
-                skipped.append(SkippedLine(line, looks_like_data=False))
-            elif not self.exact and is_commented_out(row, layout.has_hash_ids):
-                skipped.append(SkippedLine(line, looks_like_data=True))
-            else:
-                kept.append(self._well_formed(row, line))
-                lines.append(line)
-        return Audit("".join(kept).encode(), lines, skipped)
 
-    def _well_formed(self, row: Record, line: int) -> str:
-        layout, text = self.layout, row.text.rstrip("\r\n")
-        if '"' in text:
-            self._check_quotes(text.encode(), line)
-        if len(row.cells) != layout.width or len(layout.columns) < layout.width:
-            self._check_length(row.cells, line)
-        cells = [cell.strip(" ") for cell in row.cells] if layout.padded else row.cells
-        if '"' in text:  # quoted afresh, so that no quote is stray
-            requoted = io.StringIO()
-            csv.writer(requoted, delimiter=layout.delimiter).writerow(cells)
-            text = requoted.getvalue().removesuffix("\r\n")
-        elif not layout.is_plain:
-            text = layout.delimiter.join(cells)
-        return text + layout.delimiter * (layout.width - len(cells)) + "\n"
+def _as_plain_line(row: Record, layout: Layout) -> str:
+    cells = [cell.strip(" ") for cell in row.cells] if layout.padded else row.cells
+    if '"' in row.text:  # quoted afresh, so that no quote is stray
+        requoted = io.StringIO()
+        csv.writer(requoted, delimiter=layout.delimiter).writerow(cells)
+        text = requoted.getvalue().removesuffix("\r\n")
+    elif layout.is_plain:
+        text = row.text.rstrip("\r\n")
+    else:
+        text = layout.delimiter.join(cells)
+    return text + layout.delimiter * (layout.width - len(cells)) + "\n"
 
-    def _check_quotes(self, text: bytes, line: int) -> None:
-        if self.quotes.open_after(text) or (b"\n" in text and b"\n" in self.quotes.emptied(text)):
-            fact = "A quote opens a cell and is not closed at its end."
-            raise DataError(fact, "Close it, or remove it.", place=Place(self.source, f"line {line}"))
 
-    def _check_length(self, cells: list[str], line: int) -> None:
-        """A row may lack separators at its end that other rows have. With one more than they, cells may have moved."""
-        columns = self.layout.columns
-        extra = next((cell for cell in cells[len(columns) :] if cell.strip()), "")
-        if len(columns) <= len(cells) <= self.layout.width and not extra:
-            return
-        short = len(cells) < len(columns)
-        raise DataError(
-            f"The row has {counted(len(cells), 'field')} instead of {len(columns)}: "
-            + ("it ends before this column." if short else f"'{shortened(extra)}' stands after this column."),
-            "Complete or delete the row." if short else "Quote any cell that holds the separator.",
-            place=Place(self.source, f"line {line}", columns[len(cells) if short else -1]),
-        )
+def _check_quotes(row: Record, quotes: Quotes, source: str, line: int) -> None:
+    text = row.text.rstrip("\r\n").encode()
+    if quotes.open_after(text) or (b"\n" in text and b"\n" in quotes.masked(text)):
+        fact = "A quote opens a cell and is not closed at its end."
+        raise DataError(fact, "Close it, or remove it.", place=Place(source, f"line {line}"))
+
+
+def _check_length(cells: list[str], layout: Layout, source: str, line: int) -> None:
+    """Refuse a row whose cells may have moved. It may lack the separators that end other rows, but not have more."""
+    columns = layout.columns
+    extra = next((cell for cell in cells[len(columns) :] if cell.strip()), "")
+    if len(cells) < len(columns):
+        column = columns[len(cells)]
+        detail = "it ends before this column."
+        remedy = "Complete or delete the row."
+    elif extra or len(cells) > layout.width:
+        column = columns[-1]
+        detail = f"'{shortened(extra)}' stands after this column."
+        remedy = "Quote any cell that holds the separator."
+    else:
+        return
+    fact = f"The row has {counted(len(cells), 'field')} instead of {len(columns)}: {detail}"
+    raise DataError(fact, remedy, place=Place(source, f"line {line}", column))

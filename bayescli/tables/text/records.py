@@ -20,6 +20,7 @@ from bayescli.limits import MAX_LINE_BYTES
 from bayescli.options import SPACES
 from bayescli.tables.spelling import is_number
 
+MAX_CELL_LENGTH = 4 * MAX_LINE_BYTES  # so that our own limit, whose error names the line, is met first
 ROWS_PER_HASH_ID = 10  # nobody comments out one row in ten, so those are ids
 MIN_HASH_IDS = 2  # a single row shows no habit
 
@@ -36,6 +37,14 @@ class Record(NamedTuple):
     text: str
 
     @property
+    def end_line(self) -> int:
+        """The line after the row's last."""
+        return self.line + len(self.text.encode().splitlines())
+
+    def trimmed(self) -> Record:
+        return Record(self.line, [cell.strip() for cell in self.cells], self.text)
+
+    @property
     def is_blank(self) -> bool:
         return not any(map(str.strip, self.cells))
 
@@ -45,19 +54,23 @@ class Record(NamedTuple):
 
 
 def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), 4 * MAX_LINE_BYTES))
-    taken: list[str] = []
+    """Yield the rows of whole lines. If the text is `padded`, spaces before a cell are no part of it."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    lines_of_row: list[str] = []
 
     def lines() -> Iterator[str]:
         for line in io.StringIO(text, newline=""):
-            taken.append(line)
-            yield line.replace("\t", " ").strip(" \r\n") + "\n" if delimiter == SPACES else line
+            lines_of_row.append(line)
+            if delimiter == SPACES:
+                yield line.replace("\t", " ").strip(" \r\n") + "\n"
+            else:
+                yield line
 
-    line = 0
+    first_line = 0
     for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=padded or delimiter == SPACES):
-        yield Record(line, cells, "".join(taken))
-        line += len(taken)
-        taken.clear()
+        yield Record(first_line, cells, "".join(lines_of_row))
+        first_line += len(lines_of_row)
+        lines_of_row.clear()
 
 
 def starts_with_hash(row: Record) -> bool:
