@@ -200,3 +200,9 @@ def test_a_fault_in_a_later_block_of_a_parquet_file_has_its_own_row_number(cli):
     cells[590_000] = "high"
     pl.DataFrame({"x1": cells, "x2": [2.0] * len(cells)}).write_parquet("q.parquet")
     cli.refuses("classify", TEXTBOOK, "q.parquet", "-o", "out.csv", naming=["row 590001", "'x1'"])
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+def test_a_lone_carriage_return_ends_a_line_even_beside_a_lone_line_feed(cli, separator):
+    text = "x1,x2,note\r\n1,2,a\r#\n3,4,b\r\n".replace(",", separator)
+    assert cli.classify(TEXTBOOK, write("q.csv", text.encode())).note.tolist() == ["a", "b"]

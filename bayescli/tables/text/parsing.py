@@ -166,9 +166,11 @@ def _has_no_ragged_rows(cells: pl.DataFrame, chunk: Chunk, layout: Layout, quote
 
 def _has_lone_carriage_return(data: bytes) -> bool:
     """Return whether a line may end in a way that the parser does not know."""
-    if b"\r" not in data or count_byte(data, b"\r") == count_byte(data, b"\n"):
+    if b"\r" not in data:
         return False
-    return bool(re.search(rb"\r[^\n]", data))
+    text = np.frombuffer(data, np.uint8)
+    returns = np.flatnonzero(text[:-1] == ord("\r"))
+    return bool((text[returns + 1] != ord("\n")).any())
 
 
 def _has_empty_rows(cells: pl.DataFrame) -> bool:
