@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from bayescli.errors import DataError, Notice, Notify, Place
+from bayescli.errors import DataError, Listener, Place
 from bayescli.names import NameIndex, listed, one_line
 from bayescli.options import ReadOptions
 from bayescli.paths import extension
@@ -43,11 +43,11 @@ _LINE_BREAK = "\u2028"  # stands in for one within a cell, so that a line of the
 class JsonLinesTable(Table):
     """An object on each line. The columns are the keys of the first lines, and an absent key is a missing cell."""
 
-    def __init__(self, source: Input, options: ReadOptions, notify: Notify) -> None:
+    def __init__(self, source: Input, options: ReadOptions, listener: Listener) -> None:
         self.name = source.name
         self.options = options
         self._source = source
-        self._notify = notify
+        self._listener = listener
         self._late_keys: set[str] = set()
         source.unread(source.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8))
         self._first_lines = peek_lines(source, first_line=1, quotes=None, lines=HEAD_ROWS)
@@ -85,7 +85,7 @@ class JsonLinesTable(Table):
         if late := set(keys).difference(self._keys, self._late_keys):
             self._late_keys |= late
             fact = f"{self.name} has the key {listed(sorted(late))} only after line {HEAD_ROWS:,}, so it was not read."
-            self._notify(Notice(fact, "Add it to the first line, as null.", warning=True))
+            self._listener.warn(fact, "Add it to the first line, as null.")
 
     def _parse(self, chunk: Chunk) -> pl.DataFrame:
         check_text(chunk.data, self.name, chunk.first_line)
@@ -121,8 +121,8 @@ def _is_object(line: bytes) -> bool:
 class WorkbookTable(TextTable):
     """A workbook's sheet as CSV text, so that its titles, blank rows and stray cells are judged like any table's."""
 
-    def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> None:
-        sheet = _largest_sheet(_read_sheets(source, options.sheet), source.name, notify)
+    def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> None:
+        sheet = _largest_sheet(_read_sheets(source, options.sheet), source.name, listener)
         options = replace(options, delimiter=",")
         text = _as_csv(sheet, options.decimal or ".")
         # Numbers that were typed as text may have decimal commas, in quotes. Then the true numbers need them too.
@@ -130,7 +130,7 @@ class WorkbookTable(TextTable):
         if may_have_commas and settle_layout(text, source.name, options, expected).decimal == ",":
             text = _as_csv(sheet, ",")
         source.unread(text.encode())
-        super().__init__(source, options, expected, notify)
+        super().__init__(source, options, expected, listener)
 
     def _as_written(self, column: pl.Series) -> pl.Series:
         return super()._as_written(column).str.replace_all(_LINE_BREAK, "\n")
@@ -163,14 +163,14 @@ def _sheet_name(wanted: str, names: list[str], source: str) -> str:
     raise DataError(f"{source} has no visible sheet '{wanted}'; its sheets are {listed(names, MAX_LISTED_SHEETS)}.")
 
 
-def _largest_sheet(sheets: dict[str, Sheet], source: str, notify: Notify) -> Sheet:
+def _largest_sheet(sheets: dict[str, Sheet], source: str, listener: Listener) -> Sheet:
     filled = [name for name, rows in sheets.items() if rows]
     if not filled:
         raise DataError(f"{source} is empty: its visible sheets have no header and no rows.")
     largest = max(filled, key=lambda name: len(sheets[name]) * len(sheets[name][0]))
     if len(filled) > 1:
         fact = f"{source} has the sheets {listed(filled)}; '{largest}', the largest, was read."
-        notify(Notice(fact, "Choose another with `sheet`.", warning=True))
+        listener.warn(fact, "Choose another with `sheet`.")
     return sheets[largest]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from bayescli.errors import DataError, Notify
+from bayescli.errors import DataError, Listener
 from bayescli.options import ReadOptions
 from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
 from bayescli.streams import Input
@@ -40,16 +40,16 @@ _UNREAD_FORMATS = {
 }
 
 
-def open_table(source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> Table:
+def open_table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
     """The table owns the source. A first row that holds one of the `expected` column names is a header."""
     try:
-        return _table(source, options, expected, notify)
+        return _table(source, options, expected, listener)
     except BaseException:
         source.close()
         raise
 
 
-def _table(source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> Table:
+def _table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
     # These load Polars, which work on a model alone should not wait for.
     from bayescli.tables.formats import JsonLinesTable, WorkbookTable, statistical_table
     from bayescli.tables.text.table import TextTable
@@ -65,11 +65,11 @@ def _table(source: Input, options: ReadOptions, expected: Collection[str], notif
         source.close()
         return table
     if suffix in WORKBOOKS:
-        return WorkbookTable(source, options, expected, notify)
+        return WorkbookTable(source, options, expected, listener)
     if suffix in JSON_LINES:
-        return JsonLinesTable(source, options, notify)
+        return JsonLinesTable(source, options, listener)
     _check_is_delimited_text(source)
-    return TextTable(source, options, expected, notify)
+    return TextTable(source, options, expected, listener)
 
 
 def _check_is_delimited_text(source: Input) -> None:

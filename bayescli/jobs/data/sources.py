@@ -45,7 +45,7 @@ def table_or_summary(source: Source, expected: Collection[str], context: Context
         stream.close()
         raise
     if own_file is None:
-        return open_table(stream, context.reading, expected, context.listener.notify)
+        return open_table(stream, context.reading, expected, context.listener)
     with closing(stream):
         if own_file[1] == b"model":
             raise DataError(f"{stream.name} is a model, where a table should be.", "The model comes before the data.")

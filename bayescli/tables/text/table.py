@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import polars as pl
 
-from bayescli.errors import DataError, Notice, Notify, Place
+from bayescli.errors import DataError, Listener, Notice, Place
 from bayescli.names import Names
 from bayescli.options import ReadOptions
 from bayescli.streams import Input
@@ -28,7 +28,7 @@ _PLAINLY_DECIMAL = re.compile(rb"(?m)(?:^|;)-?(?:\d+\.(?:\d\d?|\d{4,})|0\.\d+)(?
 class TextTable(Table):
     """Delimited text, whose layout is settled from its head and whose chunks are parsed one by one."""
 
-    def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], notify: Notify) -> None:
+    def __init__(self, source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> None:
         head = read_head(source)
         check_text(head, source.name, first_line=1)
         layout = settle_layout(head.decode(), source.name, options, expected)
@@ -45,10 +45,10 @@ class TextTable(Table):
         self._missing_spellings: dict[int, str] = {}
         if layout.headerless and options.header is None:
             fact = f"{self.name} has no header, so its columns are called x1, x2 and so on."
-            notify(Notice(fact, "If the first row does hold names, use `header`."))
+            listener.notify(Notice(fact, "If the first row does hold names, use `header`."))
         if layout.header_is_short:
             fact = f"The header of {self.name} is one name short, so the first column is taken to have no name."
-            notify(Notice(fact, "If another name is missing, add it.", warning=True))
+            listener.warn(fact, "If another name is missing, add it.")
 
     def close(self) -> None:
         self._source.close()
