@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from bayescli.errors import DataError, OptionError
 from bayescli.paths import STANDARD_STREAM, compression, display_name
@@ -77,6 +77,12 @@ class Input:
 
     def close(self) -> None:
         self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @contextmanager
     def _faults(self) -> Iterator[None]:
