@@ -156,7 +156,7 @@ def _transforms(document: ModelDocument, schema: Schema) -> Transforms:
 
 
 def _check_transformed_means(model: Model) -> None:
-    means = [f.mean for f in model.densities.components]
+    means = model.densities.components.means
     for j in np.flatnonzero(np.abs(means).max(axis=0) > 300) if model.transforms else ():
         if transform_of(model.schema.features[j], model.transforms):
             raise KeyFault("mean", f"is too large for '{model.formulas[j]}': means are of the transformed features")

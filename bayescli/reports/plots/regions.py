@@ -111,7 +111,7 @@ def _plane(axes: Axes, model: Model, extent: Array, scatter: Scatter | None) -> 
         (Line2D([], [], color=INK, lw=0.9), "boundary"),
         (
             Line2D([], [], color="#777777", ls=(0, (4, 2))),
-            "95% of a component" if model.is_mixture() else "95% of a class",
+            "95% of a component" if model.densities.is_mixture else "95% of a class",
         ),
     ]
 

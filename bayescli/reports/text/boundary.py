@@ -27,7 +27,7 @@ def boundary_page(report: BoundaryReport, functions: bool) -> Page:
         yield heading(f"The rule for {listed(model.features)} alone")
         yield remark(f"The whole model has {len(report.whole.features)} features, and may decide otherwise.")
     yield from _functions(report) if functions else _pairs(report)
-    if model.is_mixture():
+    if model.densities.as_gaussians() is None:
         yield advice("A class of several Gaussians has no equation. For one, train with `components=1`.", "")
     if report.regions:
         yield heading(f"Decisions along '{model.features[0]}'")

@@ -23,9 +23,9 @@ def shape_lines(model: Model) -> Page:
         yield paragraph(
             f"Transforms: {'; '.join(f'{kind} {listed(names, 6)}' for kind, names in kinds.items() if names)}."
         )
-    if model.is_mixture():
-        sizes = [len(model.densities.of_class(k)) for k in range(len(model.classes))]
-        yield paragraph(f"Components: {sum(sizes)} Gaussians in all, and up to {max(sizes)} for a class.")
+    if model.densities.is_mixture:
+        sizes = model.densities.sizes
+        yield paragraph(f"Components: {sizes.sum()} Gaussians in all, and up to {sizes.max()} for a class.")
     if model.schema.flagged:
         yield paragraph(f"Being missing is evidence of the class in {listed(model.schema.flagged, 6)}.")
     if model.calibration:
@@ -36,7 +36,7 @@ def shape_lines(model: Model) -> Page:
 
 
 def _covariance_in_words(model: Model) -> str:
-    training, owner = model.training, "component" if model.is_mixture() else "class"
+    training, owner = model.training, "component" if model.densities.is_mixture else "class"
     if training is None:
         return "as written by hand"
     textbook = {

@@ -90,7 +90,7 @@ def _choice(model: Model, training: Training) -> Page:
         if loss
     )
     yield paragraph(f"{'Risk' if has_costs else 'Error'} of what was tried: {figures}.")
-    if training.textbook_name and not (model.transforms or model.calibration or model.is_mixture()):
+    if training.textbook_name and model.densities.as_gaussians() and not (model.transforms or model.calibration):
         yield remark("Nothing gave clearly better posteriors than this textbook estimate.")
     else:
         yield advice("For a textbook model, use `covariance=shared` or `covariance=full`.")
@@ -115,7 +115,7 @@ def _held_out(trained: Trained, training: Training) -> Page:
         yield paragraph(f"The error is from {method_in_words(held_out.method)} cross-validation{on_some}{honest}.")
     if trained.repeats:
         yield paragraph(FOLDS_IN_WORDS[trained.repeats])
-    elif model.is_mixture():
+    elif model.densities.is_mixture:
         yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
     yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
     cramped = [name for name, n in zip(model.classes, model.counts, strict=True) if 2 < n == len(model.features) + 1]
