@@ -29,10 +29,7 @@ from bayescli.model.roles import Reason
 from bayescli.names import Names, listed
 from bayescli.options import BoundaryOptions, ClassifyOptions, ColumnOptions, ErrorOptions, FitOptions, ReadOptions
 from bayescli.options.fitting import Kind
-from bayescli.reports.data.boundary import boundary_document
-from bayescli.reports.data.error_rate import error_document
-from bayescli.reports.data.formats import as_json
-from bayescli.reports.data.inspection import inspection_document
+from bayescli.reports.data.documents import as_json, boundary_document, error_document, inspection_document
 from bayescli.storage.model_file import dump_model, load_model
 from bayescli.storage.output import write_file
 

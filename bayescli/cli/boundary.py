@@ -42,7 +42,8 @@ def boundary(
         report = job.boundary(load_model(model), data, options, rule, terminal.context(reading, jobs), shows_map)
 
     if chosen_format != "table":
-        from bayescli.reports.data.boundary import boundary_document, boundary_rows
+        from bayescli.reports.data.documents import boundary_document
+        from bayescli.reports.data.long_tables import boundary_rows
 
         return write_data(chosen_format, output, report, boundary_document, partial(boundary_rows, functions=functions))
     from bayescli.reports.text.boundary import boundary_page

@@ -42,7 +42,8 @@ def error_rate(
 
         write_page(error_page(report), output)
     else:
-        from bayescli.reports.data.error_rate import error_document, error_rows
+        from bayescli.reports.data.documents import error_document
+        from bayescli.reports.data.long_tables import error_rows
 
         write_data(chosen_format, output, report, error_document, error_rows)
     job.check_gates(report, options, rule, terminal)

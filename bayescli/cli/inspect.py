@@ -18,6 +18,7 @@ def inspect(model: ModelPath, *, output: Output, format: Format, quiet: Quiet) -
 
         write_page(inspection_page(found), output)
     else:
-        from bayescli.reports.data.inspection import inspection_document, inspection_rows
+        from bayescli.reports.data.documents import inspection_document
+        from bayescli.reports.data.long_tables import inspection_rows
 
         write_data(chosen_format, output, found, inspection_document, inspection_rows)

@@ -111,7 +111,8 @@ def write_data(
     document: Callable[[T], dict[str, Any]],
     rows: Callable[[T], Iterable[Any]],
 ) -> None:
-    from bayescli.reports.data.formats import as_csv, as_json
+    from bayescli.reports.data.documents import as_json
+    from bayescli.reports.data.formats import as_csv
 
     _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
 

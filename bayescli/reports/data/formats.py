@@ -1,4 +1,4 @@
-"""The formats of output: which one a file gets, and how JSON and CSV are spelt."""
+"""The formats of output: which one a file gets, and how CSV is spelt."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 from types import SimpleNamespace
 from typing import Any
-
-from pydantic_core import to_json
 
 from bayescli.errors import OptionError
 from bayescli.names import without_point_zero
@@ -63,10 +61,6 @@ def plot_format(path: str) -> str:
     if not path.lower().endswith(PLOT_FORMATS):
         raise OptionError(f"Cannot tell a picture format from the name {path}.", "End `plot` in .png, .svg or .pdf.")
     return extension(path).removeprefix(".")
-
-
-def as_json(document: dict[str, Any]) -> bytes:
-    return to_json(document, inf_nan_mode="null", fallback=lambda array: array.tolist()) + b"\n"
 
 
 def as_csv(rows: Iterable[Sequence[Any]], delimiter: str = ",", verbatim: bool = False) -> bytes:

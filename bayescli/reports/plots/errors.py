@@ -12,8 +12,8 @@ from matplotlib.colors import PowerNorm
 
 from bayescli.measure.observed import Observed, wilson_interval
 from bayescli.names import Names
+from bayescli.reports.drawing import colour
 from bayescli.reports.numbers import number, percent
-from bayescli.reports.palette import colour
 from bayescli.reports.plots.canvas import INK, add_legend, label
 from bayescli.results import ErrorReport
 from bayescli.theory.two_classes import TwoClasses

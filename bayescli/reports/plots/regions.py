@@ -12,9 +12,8 @@ from matplotlib.patheffects import withStroke
 from bayescli.arrays import Array
 from bayescli.model.model import Model
 from bayescli.model.transforms import Transform, in_own_units, transform_of
-from bayescli.reports.captions import view_caption
+from bayescli.reports.drawing import colour, marker, view_caption
 from bayescli.reports.numbers import number
-from bayescli.reports.palette import colour, marker
 from bayescli.reports.plots.canvas import INK, add_caption, add_legend, label
 from bayescli.theory.regions import regions
 from bayescli.theory.view import Scatter, View

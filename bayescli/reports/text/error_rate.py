@@ -10,9 +10,8 @@ from bayescli.arrays import off_diagonal
 from bayescli.measure.observed import Observed
 from bayescli.names import listed
 from bayescli.reports.numbers import count, known_digits, number, percent, with_error
-from bayescli.reports.text.confusion import confusion_table
 from bayescli.reports.text.model import cost_lines, method_in_words
-from bayescli.reports.text.observed import observed_page
+from bayescli.reports.text.observed import confusion_table, observed_page
 from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
 from bayescli.theory.two_classes import Roc, Separation

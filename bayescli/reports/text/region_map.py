@@ -9,10 +9,9 @@ from rich.text import Text
 
 from bayescli.model.model import Model
 from bayescli.model.transforms import in_own_units
-from bayescli.reports.captions import view_caption
+from bayescli.reports.drawing import colour, view_caption
 from bayescli.reports.escaping import shown
 from bayescli.reports.numbers import number
-from bayescli.reports.palette import colour
 from bayescli.reports.text.page import Page, heading, paragraph, remark
 from bayescli.theory.view import View
 

@@ -1,7 +1,23 @@
-"""What a picture of the regions leaves out, if it leaves out anything."""
+"""What the plots and the terminal's map share: the classes' colours and markers, and the caption."""
+
+from __future__ import annotations
 
 from bayescli.model.model import Model
 from bayescli.theory.view import View
+
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
+    *("#332288", "#999933", "#882255", "#777777", "#DDCC77", "#117733"),
+)
+MARKERS = "os^Dv<>"  # a number prime to that of the colours, so that a pair of them is long in coming again
+
+
+def colour(k: int) -> str:
+    return COLOURS[k % len(COLOURS)]
+
+
+def marker(k: int) -> str:
+    return MARKERS[k % len(MARKERS)]
 
 
 def view_caption(view: View, whole: Model) -> str:
