@@ -13,13 +13,14 @@ PLOT_FORMATS = (".png", ".svg", ".pdf")
 
 
 def compression(path: str) -> str | None:
-    """The module that the extension calls for."""
+    """Return the name of the module that packs and unpacks the file, if its extension calls for one."""
     return COMPRESSIONS.get(PurePath(path).suffix.lower())
 
 
 def extension(path: str) -> str:
-    """In lower case, looking past that of a compression."""
-    return PurePath(PurePath(path).stem if compression(path) else path).suffix.lower()
+    """Return the extension in lower case, looking past that of a compression."""
+    unpacked = PurePath(path).stem if compression(path) else path
+    return PurePath(unpacked).suffix.lower()
 
 
 def display_name(path: str) -> str:

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Trained:
+    """The result of `train`."""
+
     model: Model
     rows: int
     roles: Roles
@@ -45,6 +47,8 @@ class Scored:
 
 @dataclass(frozen=True, eq=False)
 class ErrorReport:
+    """The result of `error-rate`."""
+
     model: Model
     theoretical: Theoretical
     pairs: list[Separation]
@@ -53,12 +57,14 @@ class ErrorReport:
     roc: Roc | None  # the theoretical one
     shows_roc: bool
     shows_calibration: bool
-    rule_replaced: bool
-    groups: str | None
+    rule_replaced: bool  # whether the user gave other priors or costs than the model's
+    groups: str | None  # the column by which rows were held out together
 
 
 @dataclass(frozen=True, eq=False)
 class BoundaryReport:
+    """The result of `boundary`."""
+
     model: Model  # on the chosen axes
     whole: Model
     boundaries: list[Boundary]
@@ -69,6 +75,8 @@ class BoundaryReport:
 
 @dataclass(frozen=True)
 class Distance:
+    """How far apart the means of two classes are."""
+
     classes: tuple[str, str]
     mahalanobis: float  # under the mean of the two covariances
     pooled_mahalanobis: float
@@ -76,11 +84,13 @@ class Distance:
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
+    """The result of `inspect`."""
+
     model: Model
     distances: list[Distance]
     canonical: Canonical
-    sample_deviations: Array | None
-    f: Array  # by feature, NaN where undefined
+    sample_deviations: Array | None  # (classes, features), of the training rows
+    f: Array  # the F statistic of each feature alone, NaN where undefined
     p_values: Array
     f_to_remove: Array
     wilks_test: FTest | None

@@ -64,12 +64,17 @@ def plot_format(path: str) -> str:
 
 
 def as_csv(rows: Iterable[Sequence[Any]], delimiter: str = ",", verbatim: bool = False) -> bytes:
-    def cell(value: Any) -> Any:
+    """Return rows of text and numbers as CSV. Unless it is `verbatim`, text that looks like a formula is guarded."""
+
+    def cell(value: Any) -> str | None:
         if isinstance(value, str):
             return value if verbatim else guarded(value)
-        return None if value is None or math.isnan(value) else without_point_zero(repr(float(value)))
+        if value is None or math.isnan(value):
+            return None
+        return without_point_zero(repr(float(value)))
 
     # The writer quotes the characters of its own line end, so it is given both, and then the return is taken off.
     lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter).writerows(map(cell, row) for row in rows)
+    writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=delimiter, lineterminator="\r\n")
+    writer.writerows(map(cell, row) for row in rows)
     return "".join(f"{line[:-2]}\n" for line in lines).encode()

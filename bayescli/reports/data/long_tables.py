@@ -10,105 +10,150 @@ import numpy as np
 from bayescli.names import Names
 from bayescli.reports.data.documents import Document, error_document, inspection_document
 from bayescli.results import BoundaryReport, ErrorReport, Inspection
-from bayescli.theory.boundary import Equation
+from bayescli.theory.boundary import Boundary, Equation
 
 Rows = Iterator[tuple[Any, ...]]
 
 
+def _without(document: Document, key: str) -> Document:
+    return {other: value for other, value in document.items() if other != key}
+
+
 def boundary_rows(report: BoundaryReport, functions: bool) -> Rows:
+    """Yield the terms of each class's discriminant function, or else of each pair's boundary."""
     model = report.model
     yield "class", "other_class", "kind", "term", "feature", "other_feature", "value"
     if functions:
         for name, function in zip(model.classes, report.discriminants or (), strict=False):
-            yield from ((name, None, "discriminant", *term) for term in _terms(function, model.formulas))
+            for term in _terms(function, model.formulas):
+                yield name, None, "discriminant", *term
         return
-    for found in report.boundaries:
-        pair = (*found.classes, found.kind)
-        yield from ((*pair, *term) for term in (_terms(found.log_odds, model.formulas) if found.log_odds else ()))
-        for term in ("threshold", "likelihood_ratio_threshold"):
-            yield *pair, term, None, None, getattr(found, term)
-        yield from ((*pair, "root", model.features[0], None, root) for root in found.roots or ())
+    for boundary in report.boundaries:
+        for term in _boundary_terms(boundary, report):
+            yield *boundary.classes, boundary.kind, *term
     for region in report.regions or ():
-        for term, limit in (("from", region.start), ("to", region.end)):
-            yield model.classes[region.winner], None, "region", term, model.features[0], None, limit
+        winner = model.classes[region.winner]
+        yield winner, None, "region", "from", model.features[0], None, region.start
+        yield winner, None, "region", "to", model.features[0], None, region.end
+
+
+def _boundary_terms(boundary: Boundary, report: BoundaryReport) -> Rows:
+    if boundary.log_odds:
+        yield from _terms(boundary.log_odds, report.model.formulas)
+    yield "threshold", None, None, boundary.threshold
+    yield "likelihood_ratio_threshold", None, None, boundary.likelihood_ratio_threshold
+    for root in boundary.roots or ():
+        yield "root", report.model.features[0], None, root
 
 
 def _terms(equation: Equation, features: Names) -> Rows:
     yield "constant", None, None, equation.constant
-    yield from (("linear", name, None, value) for name, value in zip(features, equation.linear, strict=True))
-    for place, value in np.ndenumerate(equation.quadratic) if equation.quadratic is not None else ():
-        yield "quadratic", features[place[0]], features[place[-1]], value
+    for name, value in zip(features, equation.linear, strict=True):
+        yield "linear", name, None, value
+    if equation.quadratic is not None:
+        # A place in a diagonal has one index, which is then both the first and the last.
+        for place, value in np.ndenumerate(equation.quadratic):
+            yield "quadratic", features[place[0]], features[place[-1]], value
 
 
 def error_rows(report: ErrorReport) -> Rows:
-    classes, document = report.model.classes, error_document(report)
+    classes = report.model.classes
+    document = error_document(report)
     yield "section", "measure", "class", "other_class", "threshold", "value"
     for name, prior in zip(classes, report.model.rule.priors, strict=True):
         yield "model", "prior", name, None, None, prior
     for section in ("theoretical", "leave_one_out", "baseline", "observed"):
-        for measure, value in (document.get(section) or {}).items():
-            if isinstance(value, np.ndarray):
-                yield from ((section, measure, classes[i], classes[j], None, v) for (i, j), v in np.ndenumerate(value))
-            elif (section, measure) == ("leave_one_out", "by_class"):
-                yield from (
-                    (section, "error_rate", name, None, None, v) for name, v in zip(classes, value, strict=True)
-                )
-            elif not isinstance(value, list | dict):
-                yield from _measures(section, {measure: value})
+        if figures := document.get(section):
+            yield from _section_rows(section, figures, classes)
     if observed := document.get("observed"):
         yield from _observed_rows(observed)
     for pair in document["pairs"]:
-        yield from (("pairs", key, *pair["classes"], None, value) for key, value in pair.items() if key != "classes")
+        for measure, value in _without(pair, "classes").items():
+            yield "pairs", measure, *pair["classes"], None, value
     if roc := report.roc:
-        yield "roc", "auc", *roc.classes, None, roc.auc
+        a, b = roc.classes
+        yield "roc", "auc", a, b, None, roc.auc
         for point in roc.points:
-            yield "roc", "error", *roc.classes, point.threshold, point.errors[0]
-            yield "roc", "error", *roc.classes[::-1], point.threshold, point.errors[1]
+            yield "roc", "error", a, b, point.threshold, point.errors[0]
+            yield "roc", "error", b, a, point.threshold, point.errors[1]
+
+
+def _section_rows(section: str, figures: Document, classes: Names) -> Rows:
+    """Yield a section's own figures, and none of the parts that are nested in it."""
+    for measure, value in figures.items():
+        if isinstance(value, np.ndarray):
+            for (true, decided), cell in np.ndenumerate(value):
+                yield section, measure, classes[true], classes[decided], None, cell
+        elif section == "leave_one_out" and measure == "by_class":
+            for name, rate in zip(classes, value, strict=True):
+                yield section, "error_rate", name, None, None, rate
+        elif not isinstance(value, list | dict):
+            yield from _measure_rows(section, {measure: value})
 
 
 def _observed_rows(observed: Document) -> Rows:
-    yield from _measures("observed_baseline", observed["baseline"])
+    yield from _measure_rows("observed_baseline", observed["baseline"])
     for entry in observed["by_class"]:
-        yield from _measures("observed_by_class", entry, name=entry.pop("class"))
+        yield from _measure_rows("observed_by_class", _without(entry, "class"), name=entry["class"])
     for entry in observed["calibration"]:
-        yield from _measures("observed_calibration", entry, threshold=entry.pop("from"))
-    for point in observed["roc"]["points"] if observed.get("roc") else ():
-        figures = {key: value for key, value in point.items() if key != "threshold"}
-        yield from _measures("observed_roc", figures, observed["positive"], point["threshold"])
+        yield from _measure_rows("observed_calibration", _without(entry, "from"), threshold=entry["from"])
+    if roc := observed.get("roc"):
+        for point in roc["points"]:
+            yield from _measure_rows("observed_roc", _without(point, "threshold"), roc["positive"], point["threshold"])
 
 
-def _measures(section: str, figures: Document, name: str | None = None, threshold: float | None = None) -> Rows:
+def _measure_rows(section: str, figures: Document, name: str | None = None, threshold: float | None = None) -> Rows:
     for measure, value in figures.items():
         if measure.endswith("interval"):
-            for end, limit in zip(("low", "high"), value or (None, None), strict=True):
-                yield section, f"{measure}_{end}", name, None, threshold, limit
+            low, high = value or (None, None)
+            yield section, f"{measure}_low", name, None, threshold, low
+            yield section, f"{measure}_high", name, None, threshold, high
         else:
             yield section, measure, name, None, threshold, value
 
 
 def inspection_rows(inspection: Inspection) -> Rows:
     document = inspection_document(inspection)
-    classes, features = document["classes"], document["features"]
     yield "measure", "class", "other_class", "feature", "variate", "value"
-    for measure, key in (("prior", "priors"), ("count", "counts")):
-        for k, value in enumerate(document[key] if document[key] is not None else ()):
-            yield measure, classes[k], None, None, None, value
-    for measure in ("mean", "standard_deviation", "sample_standard_deviation"):
-        for (k, j), value in np.ndenumerate(table) if (table := document[f"{measure}s"]) is not None else ():
-            yield measure, classes[k], None, features[j], None, value
+    yield from _class_rows(document)
     for entry in document["distances"]:
-        yield from ((key, *entry["classes"], None, None, entry[key]) for key in ("mahalanobis", "pooled_mahalanobis"))
-    for variate, test in enumerate(document["canonical"].pop("tests") or (), start=1):
-        yield from ((f"canonical_test_{key}", None, None, None, variate, value) for key, value in test.items())
-    for key, values in document["canonical"].items():
-        for (*row, variate), value in np.ndenumerate(values):
-            name = classes[row[0]] if key == "centroids" else None
-            feature = features[row[0]] if row and name is None else None
-            yield f"canonical_{key.removesuffix('s')}", name, None, feature, variate + 1, value
+        for measure, value in _without(entry, "classes").items():
+            yield measure, *entry["classes"], None, None, value
+    yield from _canonical_rows(document["canonical"], document["classes"], document["features"])
     for entry in document["ranking"]:
-        yield from (
-            (key, None, None, entry["feature"], None, value) for key, value in entry.items() if key != "feature"
-        )
+        for measure, value in _without(entry, "feature").items():
+            yield measure, None, None, entry["feature"], None, value
     yield "wilks_lambda", None, None, None, None, document["wilks_lambda"]
     for section in ("wilks_test", "box_m", "estimate"):
-        yield from ((f"{section}_{key}", None, None, None, None, v) for key, v in (document[section] or {}).items())
+        for key, value in (document[section] or {}).items():
+            yield f"{section}_{key}", None, None, None, None, value
+
+
+def _class_rows(document: Document) -> Rows:
+    classes = document["classes"]
+    for measure in ("prior", "count"):
+        values = document[f"{measure}s"]
+        if values is not None:
+            for name, value in zip(classes, values, strict=True):
+                yield measure, name, None, None, None, value
+    for measure in ("mean", "standard_deviation", "sample_standard_deviation"):
+        table = document[f"{measure}s"]
+        if table is not None:
+            for (k, j), value in np.ndenumerate(table):
+                yield measure, classes[k], None, document["features"][j], None, value
+
+
+def _canonical_rows(canonical: Document, classes: Names, features: Names) -> Rows:
+    for variate, test in enumerate(canonical["tests"] or (), start=1):
+        for key, value in test.items():
+            yield f"canonical_test_{key}", None, None, None, variate, value
+    for key, values in _without(canonical, "tests").items():
+        measure = f"canonical_{key.removesuffix('s')}"
+        for place, value in np.ndenumerate(values):
+            variate = place[-1] + 1
+            if values.ndim == 1:
+                yield measure, None, None, None, variate, value
+            elif key == "centroids":
+                yield measure, classes[place[0]], None, None, variate, value
+            else:
+                yield measure, None, None, features[place[0]], variate, value
