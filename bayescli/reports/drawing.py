@@ -5,11 +5,12 @@ from __future__ import annotations
 from bayescli.model.model import Model
 from bayescli.theory.view import View
 
+# Colour-blind readers can tell these apart. They are Okabe and Ito's, and then some of Paul Tol's.
 COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),
     *("#332288", "#999933", "#882255", "#777777", "#DDCC77", "#117733"),
 )
-MARKERS = "os^Dv<>"  # a number prime to that of the colours, so that a pair of them is long in coming again
+MARKERS = "os^Dv<>"  # their number is coprime with that of the colours, so that no pair of the two repeats early
 
 
 def colour(k: int) -> str:
@@ -21,12 +22,12 @@ def marker(k: int) -> str:
 
 
 def view_caption(view: View, whole: Model) -> str:
+    """Say what a picture of the regions leaves out of the whole model, which may be nothing."""
     sentences = []
     if view.loses_features:
         axes = "this axis" if len(view.titles) == 1 else "these two axes"
-        sentences.append(
-            f"The regions use {axes} alone. With all {len(whole.features)} features, a row may go elsewhere."
-        )
+        sentences.append(f"The regions use {axes} alone.")
+        sentences.append(f"With all {len(whole.features)} features, a row may go elsewhere.")
     if len(view.model.classes) < len(whole.classes):
         sentences.append(f"Only {len(view.model.classes)} of the {len(whole.classes)} classes compete here.")
     return " ".join(sentences)

@@ -2,7 +2,7 @@
 
 import re
 
-# Python's `re` and Polars read this alike.
+# What a spreadsheet would run. Python's `re` and Polars read the pattern alike.
 FORMULA = r"(?s)^[\t\r\n ]*(=.|[+\-@].*[(|!])"
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -12,26 +12,30 @@ _ASCII = str.maketrans(
 
 
 def shown(text: str) -> str:
-    """With control characters escaped."""
+    """Escape the control characters, which could otherwise drive the terminal."""
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def guarded(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
     return f"'{cell}" if re.match(FORMULA, cell) else cell
 
 
 def encoded(text: str, encoding: str) -> bytes:
-    """An encoding may lack the reports' signs, or a user's letters."""
+    """Encode the text, with stand-ins for the signs and letters that the encoding lacks."""
     if not encoding.lower().startswith("utf"):
         text = text.translate(_ASCII)
     return text.encode(encoding, "backslashreplace")
 
 
 def as_flags(remedy: str) -> str:
-    """`exact_labels` becomes --exact-labels, and `covariance=auto` becomes --covariance auto."""
+    """Word options as flags: `exact_labels` as --exact-labels, and `covariance=auto` as --covariance auto."""
 
     def flag(match: re.Match[str]) -> str:
-        value = match[2] if not match[2] or match[2][0].isalnum() else f"'{match[2]}'"
-        return f"--{match[1].replace('_', '-')} {value or ''}".rstrip()
+        name = "--" + match[1].replace("_", "-")
+        value = match[2]
+        if value is None:
+            return name
+        return f"{name} {value}" if value[0].isalnum() else f"{name} '{value}'"
 
     return re.sub(r"`(\w+)(?:=([^`]+))?`", flag, remedy)

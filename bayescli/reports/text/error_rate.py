@@ -9,146 +9,173 @@ import numpy as np
 from bayescli.arrays import off_diagonal
 from bayescli.measure.observed import Observed
 from bayescli.names import listed
-from bayescli.reports.numbers import count, known_digits, number, percent, with_error
-from bayescli.reports.text.model import cost_lines, method_in_words
+from bayescli.reports.numbers import ROUNDING, count, known_digits, number, percent, with_error
+from bayescli.reports.text.model import NAMES_IN_A_SENTENCE, cost_lines, method_in_words
 from bayescli.reports.text.observed import confusion_table, observed_page
-from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
+from bayescli.reports.text.page import CAUTION, Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
 from bayescli.theory.two_classes import Roc, Separation
 
-MOST_PAIRS = 15
+SHOWN_PAIRS = 15  # those of six classes
+NOTABLE_REWEIGHTING = 0.005  # a smaller relative change of the error hardly shows in three digits
+NOTABLE_RELATIVE_ERROR = 0.01  # with more, a sampled figure does not have three good digits
+
+_METHODS = {"test": "Measured on the test rows", "resubstitution": "Measured on the training rows"}
 
 
 def error_page(report: ErrorReport) -> Page:
-    yield from _summary(report)
+    yield _summary(report)
+    yield paragraph("")
     yield from _cautions(report)
     yield from cost_lines(report.model)
     if report.observed:
         yield from observed_page(report, report.observed)
-    yield from _theory(report)
+    yield from _theoretical_confusion(report)
+    if report.theoretical.method == "closed-form":
+        yield from _closed_form(report)
     yield from _pairs(report.pairs, len(report.model.classes))
     if report.roc:
         yield from _roc(report.roc, in_full=report.observed is None)
 
 
-def _summary(report: ErrorReport) -> Page:
-    model, theory, observed = report.model, report.theoretical, report.observed
-    stored, rows = model.training and model.training.leave_one_out, []
-    if observed:
-        names = {"test": "Measured on the test rows", "resubstitution": "Measured on the training rows"}
-        name = names.get(observed.method, f"Cross-validated, {method_in_words(observed.method)}")
-        basis = f"{count(observed.errors)} of {count(observed.rows)} rows"
-        rows.append([name, percent(observed.error_rate), number(observed.mean_cost, 3), basis])
-        blind = observed.baseline
-        rows.append(
-            ["Priors alone, on these rows", percent(blind.error_rate), number(blind.mean_cost, 3), "no feature used"]
-        )
-        if abs(observed.weighted_error_rate - observed.error_rate) > 0.005 * observed.error_rate:
-            weighted = percent(observed.weighted_error_rate), number(observed.risk, 3)
-            rows.append(["Weighted by the priors", *weighted, "the same rows"])
-    if stored:
-        basis = f"{method_in_words(stored.method)}, {stored.rows:,} rows"
-        rows.append(["Held out in training", percent(stored.error_rate), number(stored.risk, 3), basis])
-    if not observed:
+def _summary(report: ErrorReport) -> Grid:
+    """Return the table of all the error rates, starting with the one to believe."""
+    model = report.model
+    theory = report.theoretical
+    held_out = model.training and model.training.leave_one_out
+    rows = _observed_summary(report.observed) if report.observed else []
+    if held_out:
+        basis = f"{method_in_words(held_out.method)}, {held_out.rows:,} rows"
+        rows.append(_summary_row("Held out in training", held_out.error_rate, held_out.risk, basis))
+    if not report.observed:
         baseline = model.rule.baseline()
-        rows.append(["Priors alone", percent(baseline.error_rate), number(baseline.risk, 3), "no feature used"])
-    if stored or observed:
-        figures = percent(theory.error_rate), number(theory.risk, 3)
-        rows.append(["Theoretical", *figures, theory.method])
+        rows.append(_summary_row("Priors alone", baseline.error_rate, baseline.risk, "no feature used"))
+    if held_out or report.observed:
+        rows.append(_summary_row("Theoretical", theory.error_rate, theory.risk, theory.method))
     else:  # an exercise, whose answer is wanted to more digits
         error = with_error(100 * theory.error_rate, 100 * theory.standard_error, "%")
-        rows.insert(0, ["Theoretical", error, with_error(theory.risk, theory.risk_standard_error), theory.method])
-    columns = [0, 1, 3] if model.rule.costs is None else [0, 1, 2, 3]
-    headers = ["Figure", "Error", "Mean cost", "Basis"]
-    yield Grid([headers[j] for j in columns], [[row[j] for j in columns] for row in rows], words=[len(columns) - 1])
-    yield paragraph("")
+        risk = with_error(theory.risk, theory.risk_standard_error)
+        rows.insert(0, ["Theoretical", error, risk, theory.method])
+    grid = Grid(["Figure", "Error", "Mean cost", "Basis"], rows, text_columns=[3])
+    return grid.without("Mean cost") if model.rule.costs is None else grid
+
+
+def _observed_summary(observed: Observed) -> list[list[str]]:
+    name = _METHODS.get(observed.method, f"Cross-validated, {method_in_words(observed.method)}")
+    basis = f"{count(observed.errors)} of {count(observed.rows)} rows"
+    baseline = observed.baseline
+    rows = [
+        _summary_row(name, observed.error_rate, observed.mean_cost, basis),
+        _summary_row("Priors alone, on these rows", baseline.error_rate, baseline.mean_cost, "no feature used"),
+    ]
+    weighted = observed.weighted_error_rate
+    if abs(weighted - observed.error_rate) > NOTABLE_REWEIGHTING * observed.error_rate:
+        rows.append(_summary_row("Weighted by the priors", weighted, observed.risk, "the same rows"))
+    return rows
+
+
+def _summary_row(name: str, error_rate: float, mean_cost: float, basis: str) -> list[str]:
+    return [name, percent(error_rate), number(mean_cost, 3), basis]
 
 
 def _cautions(report: ErrorReport) -> Page:
-    model, observed = report.model, report.observed
-    stored = model.training and model.training.leave_one_out
+    model = report.model
+    observed = report.observed
+    held_out = model.training and model.training.leave_one_out
     if observed:
         yield from _weaknesses(report, observed)
-    elif stored and not report.rule_replaced and stored.risk >= model.rule.baseline().risk:
-        yield advice("The model does no better than the priors alone. Check `priors` and `costs`.", "yellow")
-    caution = "The theoretical figure holds only if the model's Gaussians are the truth"
-    yield remark(caution + (". It flatters a fitted model, so expect the measured one." if stored or observed else "."))
+    elif held_out and not report.rule_replaced and held_out.risk >= model.rule.baseline().risk:
+        yield advice("The model does no better than the priors alone. Check `priors` and `costs`.", CAUTION)
+    on_theory = "The theoretical figure holds only if the model's Gaussians are the truth."
+    if held_out or observed:
+        on_theory += " It flatters a fitted model, so expect the measured one."
+    yield remark(on_theory)
     if observed and observed.method == "loo" and model.training and model.training.covariance == "auto":
         yield remark("Leave-one-out keeps the choices that training made. K folds would make them again in each.")
     if observed and report.groups:
         yield remark(f"Rows that share a value of '{report.groups}' were left out together.")
-    if stored and report.rule_replaced:
+    if held_out and report.rule_replaced:
         yield remark("The figure from training is under its priors and costs, and not those given here.")
 
 
 def _weaknesses(report: ErrorReport, observed: Observed) -> Page:
     if observed.method == "resubstitution":
-        yield advice("The model was fitted on these rows, which flatters it. Add `cv=10` for a fair figure.", "yellow")
-    present, decided = observed.confusion.sum(axis=1) > 0, observed.confusion.sum(axis=0) > 0
-    facts = ["It does no better on these rows than the priors alone."] * (
-        observed.mean_cost >= observed.baseline.mean_cost
-    )
-    if never := [name for name, lacks in zip(report.model.classes, present & ~decided, strict=True) if lacks]:
-        facts.append(f"It never decides {listed(never, 6)}.")
-    if facts and present.sum() > 1:
-        yield paragraph(" ".join(facts).replace("It", "The model", 1), "yellow")
-        yield advice("If a rare class matters more than its share, say so with `priors` or `costs`.", "yellow")
+        yield advice("The model was fitted on these rows, which flatters it. Add `cv=10` for a fair figure.", CAUTION)
+    is_present = observed.confusion.sum(axis=1) > 0
+    is_decided = observed.confusion.sum(axis=0) > 0
+    if is_present.sum() < 2:
+        return
+    facts = []
+    if observed.mean_cost >= observed.baseline.mean_cost:
+        facts.append("does no better on these rows than the priors alone")
+    never_decided = [report.model.classes[k] for k in np.flatnonzero(is_present & ~is_decided)]
+    if never_decided:
+        facts.append(f"never decides {listed(never_decided, NAMES_IN_A_SENTENCE)}")
+    if facts:
+        yield paragraph(f"The model {'. It '.join(facts)}.", CAUTION)
+        yield advice("If a rare class matters more than its share, say so with `priors` or `costs`.", CAUTION)
 
 
-def _theory(report: ErrorReport) -> Page:
-    model, theory = report.model, report.theoretical
-    confusion, spread = theory.confusion, theory.confusion_standard_error
-    yield heading("Theoretical confusion: P(decision | true class)")
-    errors = confusion.sum(axis=1, where=off_diagonal(len(confusion)))
-    before = [[name, number(prior)] for name, prior in zip(model.classes, model.rule.priors, strict=True)]
-    error_spreads = np.where(spread.diagonal() > 0, spread.diagonal(), spread.max(axis=1))
+def _theoretical_confusion(report: ErrorReport) -> Page:
+    model = report.model
+    confusion = report.theoretical.confusion
+    standard_errors = report.theoretical.confusion_standard_error
     is_exercise = model.training is None and report.observed is None
-    after = [
-        f"{known_digits(100 * error, 100 * se)}%" if is_exercise or se > 0.01 * error else percent(error)
-        for error, se in zip(errors, error_spreads, strict=True)
-    ]
-    yield from confusion_table(
-        model.classes,
-        confusion,
-        lambda i, j: known_digits(confusion[i, j], spread[i, j], 6 if is_exercise else 3),
-        "Prior",
-        before,
-        after,
-    )
-    if theory.method == "sampled":
+
+    def cell(true: int, decided: int) -> str:
+        return known_digits(confusion[true, decided], standard_errors[true, decided], 6 if is_exercise else 3)
+
+    errors = []
+    for k, error in enumerate(confusion.sum(axis=1, where=off_diagonal(len(confusion)))):
+        # A class's error is 1 less its diagonal cell, and so has that cell's standard error if there is one.
+        standard_error = standard_errors[k, k] if standard_errors[k, k] > 0 else standard_errors[k].max()
+        if is_exercise or standard_error > NOTABLE_RELATIVE_ERROR * error:
+            errors.append(f"{known_digits(100 * error, 100 * standard_error)}%")
+        else:
+            errors.append(percent(error))
+    priors = [number(prior) for prior in model.rule.priors]
+    yield heading("Theoretical confusion: P(decision | true class)")
+    yield from confusion_table(model.classes, confusion, cell, "Prior", priors, errors)
+    if report.theoretical.method == "sampled":
         yield remark("Sampled: only the last digit of a cell is uncertain. ~ is rough; < was never observed.")
-    if theory.method == "closed-form":
-        d, cut = report.pairs[0].mahalanobis, model.likelihood_ratio_threshold(0, 1)
-        yield paragraph(
-            f"The covariances are equal, with Mahalanobis distance D = {number(d, 6)} and D² = {number(d * d, 6)}."
-        )
-        if abs(cut) < 1e-12 and d:
-            yield paragraph(f"Both errors are Φ(−D/2) = Φ({number(-d / 2, 6)}) = {number(confusion[0, 1], 6)}.")
-        elif math.isfinite(cut) and d:
-            yield paragraph(
-                f"The log likelihood ratio is cut at t = {number(cut, 6)}, so the errors are Φ((±t − D²/2)/D)."
-            )
+
+
+def _closed_form(report: ErrorReport) -> Page:
+    """Show the working for two Gaussians with one covariance."""
+    d = report.pairs[0].mahalanobis
+    distance = f"D = {number(d, 6)} and D² = {number(d * d, 6)}"
+    yield paragraph(f"The covariances are equal, with Mahalanobis distance {distance}.")
+    if d == 0:
+        return
+    cut = report.model.likelihood_ratio_threshold(0, 1)
+    if abs(cut) < ROUNDING:
+        error = report.theoretical.confusion[0, 1]
+        yield paragraph(f"Both errors are Φ(−D/2) = Φ({number(-d / 2, 6)}) = {number(error, 6)}.")
+    elif math.isfinite(cut):
+        yield paragraph(f"The log likelihood ratio is cut at t = {number(cut, 6)}, so the errors are Φ((±t − D²/2)/D).")
 
 
 def _pairs(pairs: list[Separation], classes: int) -> Page:
-    yield heading("Theoretical errors of each pair alone, with no costs or calibration")
-    chosen = pairs if len(pairs) <= MOST_PAIRS else sorted(pairs, key=lambda pair: pair.mahalanobis)[:MOST_PAIRS]
+    is_abridged = len(pairs) > SHOWN_PAIRS
+    if is_abridged:
+        pairs = sorted(pairs, key=lambda pair: pair.mahalanobis)[:SHOWN_PAIRS]
     rows = [
         [
             *pair.classes,
-            *map(number, (pair.mahalanobis, pair.error_rate)),
+            number(pair.mahalanobis),
+            number(pair.error_rate),
             *("-" if bound is None else number(bound) for bound in (pair.chernoff_bound, pair.bhattacharyya_bound)),
         ]
-        for pair in chosen
+        for pair in pairs
     ]
+    notes = ["The Mahalanobis distance, the error, and two upper bounds on it."]
+    if any(pair.chernoff_bound is None for pair in pairs):
+        notes.append("A mixture's error is sampled, and has no bounds.")
+    if is_abridged:
+        notes.append(f"These are the {len(pairs)} closest of {math.comb(classes, 2):,} pairs.")
+    yield heading("Theoretical errors of each pair alone, with no costs or calibration")
     yield Grid(["Class", "Class", "Distance", "Error", "Chernoff", "Bhattacharyya"], rows, keys=2)
-    closest = (
-        f" These are the {len(chosen)} closest of {classes * (classes - 1) // 2:,} pairs."
-        if chosen is not pairs
-        else ""
-    )
-    sampled = " A mixture's error is sampled, and has no bounds." * any(pair.chernoff_bound is None for pair in chosen)
-    yield remark(f"The Mahalanobis distance, the error, and two upper bounds on it.{sampled}{closest}")
+    yield remark(" ".join(notes))
 
 
 def _roc(roc: Roc, in_full: bool) -> Page:
@@ -158,10 +185,10 @@ def _roc(roc: Roc, in_full: bool) -> Page:
         yield paragraph(f"'{a}' is decided when its log odds to '{b}' reach the threshold.")
         rows = [
             [
-                *map(number, (p.threshold, p.likelihood_ratio_threshold, *p.errors)),
-                "in use" if p == roc.operating_point else "",
+                *map(number, (point.threshold, point.likelihood_ratio_threshold, *point.errors)),
+                "in use" if point == roc.operating_point else "",
             ]
-            for p in roc.points
+            for point in roc.points
         ]
-        yield Grid(["Threshold", "On log ratio", f"P({b} | {a})", f"P({a} | {b})", ""], rows, keys=1, words=[4])
+        yield Grid(["Threshold", "On log ratio", f"P({b} | {a})", f"P({a} | {b})", ""], rows, text_columns=[4])
     yield paragraph(f"The theoretical area under the curve is {number(roc.auc, 6 if in_full else 3)}.")

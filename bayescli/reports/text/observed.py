@@ -9,113 +9,130 @@ import numpy as np
 from bayescli.arrays import Array, off_diagonal
 from bayescli.measure.observed import Observed, Share
 from bayescli.names import Names
-from bayescli.reports.numbers import count, number, percent
+from bayescli.reports.numbers import ROUNDING, count, number, percent
 from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
 
+MATRIX_CLASSES = 6  # more make a wall of numbers
+SHOWN_CLASSES = 50  # about a page
+SHORT_NAME = 4  # letters; a line has room for three such classes, and otherwise for two
+# The ROC is shown where it reaches these, which lie closer where people tend to work.
 SENSITIVITIES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 1)
 
 
 def observed_page(report: ErrorReport, observed: Observed) -> Page:
-    classes, counts = report.model.classes, observed.confusion
-    yield heading("Measured confusion, in rows")
-    totals = counts.sum(axis=1)
-    before = [[name, count(total)] for name, total in zip(classes, totals, strict=True)]
-    after = [percent(max(1 - counts[k, k] / total, 0) if total else None) for k, total in enumerate(totals)]
-    yield from confusion_table(classes, counts, lambda i, j: count(counts[i, j]), "Rows", before, after)
+    classes = report.model.classes
+    yield from _confusion(observed, classes)
     low, high = map(percent, observed.interval)
     yield paragraph(f"The error is {percent(observed.error_rate)} (95% interval {low} to {high}).")
     yield paragraph(f"The log loss is {number(observed.log_loss, 3)}, and the Brier score {number(observed.brier, 3)}.")
-    yield paragraph(_area(observed, classes))
-
-    yield heading("Measured for each class, with 95% intervals")
-    rows = [
-        [name, *map(_with_interval, (figures.sensitivity, figures.specificity, figures.precision))]
-        for name, figures in zip(classes[:MOST_CLASSES], observed.by_class, strict=False)
-    ]
-    yield Grid(["Class", "Sensitivity", "Specificity", "Precision"], rows)
+    yield paragraph(_area_in_words(observed, classes))
+    yield from _by_class(observed, classes)
     if report.shows_roc:
         yield from _roc(observed, classes)
     if report.shows_calibration:
         yield from _calibration(observed, classes)
 
 
-def _area(observed: Observed, classes: Names) -> str:
-    positive, negative = observed.focus.positive, observed.focus.negative
+def confusion_table(
+    classes: Names,
+    matrix: Array,
+    cell: Callable[[int, int], str],
+    size_header: str,
+    sizes: list[str],
+    errors: list[str],
+) -> Page:
+    """Show the whole matrix or, for many classes, where most of each one's errors go.
+
+    `cell` words the entry of a true class and a decision. `sizes` and `errors` have a text for each class.
+    """
+    headers = ["True class", size_header, "Error"]
+    margins = list(zip(classes, sizes, errors, strict=True))
+    if len(classes) <= MATRIX_CLASSES:
+        rows = [[*margins[i], *(cell(i, j) for j in range(len(classes)))] for i in range(len(classes))]
+        yield Grid([*headers, *(f"to {name}" for name in classes)], rows)
+        return
+    mistakes = matrix * off_diagonal(len(classes))
+    worst = np.argsort(-mistakes.sum(axis=1), kind="stable")[:SHOWN_CLASSES]
+    room = 3 if max(map(len, classes)) <= SHORT_NAME else 2
+    rows = []
+    for i in np.sort(worst):
+        commonest = np.argsort(-mistakes[i], kind="stable")[:room]
+        taken_for = ", ".join(f"{classes[j]} ({cell(i, j)})" for j in commonest if mistakes[i, j])
+        rows.append([*margins[i], taken_for])
+    yield Grid([*headers, "Most often taken for"], rows, text_columns=[3])
+    abridged = f"These are the {len(worst)} classes with most errors. " if len(worst) < len(classes) else ""
+    yield remark(f"{abridged}CSV and JSON output have every cell.")
+
+
+def _confusion(observed: Observed, classes: Names) -> Page:
+    counts = observed.confusion
+    totals = counts.sum(axis=1)
+    sizes = [count(total) for total in totals]
+    errors = [percent(max(1 - counts[k, k] / total, 0) if total else None) for k, total in enumerate(totals)]
+    yield heading("Measured confusion, in rows")
+    yield from confusion_table(classes, counts, lambda i, j: count(counts[i, j]), "Rows", sizes, errors)
+
+
+def _area_in_words(observed: Observed, classes: Names) -> str:
     if observed.auc is None:
         return "There is no area under the ROC, as the rows do not have two classes to tell apart."
     area = f"The measured area under the ROC is {observed.auc:.3f}"
-    if negative is None:
+    focus = observed.focus
+    if focus.negative is None:
         return f"{area}, on average over each class against the rest."
-    return f"{area}, for '{classes[positive]}' against '{classes[negative]}'." if len(classes) > 2 else f"{area}."
+    if len(classes) > 2:
+        return f"{area}, for '{classes[focus.positive]}' against '{classes[focus.negative]}'."
+    return f"{area}."
+
+
+def _by_class(observed: Observed, classes: Names) -> Page:
+    rows = [
+        [name, *map(_with_interval, (figures.sensitivity, figures.specificity, figures.precision))]
+        for name, figures in zip(classes[:SHOWN_CLASSES], observed.by_class, strict=False)
+    ]
+    yield heading("Measured for each class, with 95% intervals")
+    yield Grid(["Class", "Sensitivity", "Specificity", "Precision"], rows)
 
 
 def _with_interval(share: Share | None) -> str:
-    return "-" if share is None else f"{share.value:.1%} ({100 * share.interval[0]:.1f}-{100 * share.interval[1]:.1f})"
+    if share is None:
+        return "-"
+    low, high = share.interval
+    return f"{share.value:.1%} ({100 * low:.1f}-{100 * high:.1f})"
 
 
 def _roc(observed: Observed, classes: Names) -> Page:
-    points, positive = observed.roc()[::-1], classes[observed.focus.positive]
+    points = observed.roc()[::-1]  # by rising sensitivity
     if not points:
         return
-    yield heading(f"Measured ROC: a row is flagged as '{positive}' above the threshold")
-    reached = np.searchsorted([point.sensitivity for point in points], np.array(SENSITIVITIES) - 1e-12)
+    targets = np.array(SENSITIVITIES) - ROUNDING
+    reached = np.searchsorted([point.sensitivity for point in points], targets)
+    chosen = [points[i] for i in np.unique(reached)]
     rows = [
         [
             number(point.threshold),
             *(f"{share:.1%}" for share in (point.sensitivity, point.specificity, point.precision, point.flagged)),
             "-" if point.cost_ratio is None else number(point.cost_ratio, 5),
         ]
-        for point in (points[i] for i in np.unique(reached))
+        for point in chosen
     ]
-    headers = ["Threshold", "Sensitivity", "Specificity", "Precision", "Flagged", "Cost ratio"]
-    width = 6 if len(classes) == 2 else 5
-    yield Grid(headers[:width], [row[:width] for row in rows], keys=0)
+    grid = Grid(["Threshold", "Sensitivity", "Specificity", "Precision", "Flagged", "Cost ratio"], rows, keys=0)
+    positive = classes[observed.focus.positive]
+    yield heading(f"Measured ROC: a row is flagged as '{positive}' above the threshold")
+    yield grid if len(classes) == 2 else grid.without("Cost ratio")
     yield remark("The threshold is on the log posterior odds. CSV and JSON output have more points.")
     if len(classes) == 2:
-        other = classes[1 - observed.focus.positive]
-        yield advice("To work at a point, give classify its cost ratio R: `costs` ").append_text(
-            remark(f"{positive}:{other}=R")
-        )
+        negative = classes[1 - observed.focus.positive]
+        how = advice("To work at a point, give classify its cost ratio R: `costs` ")
+        yield how.append_text(remark(f"{positive}:{negative}=R"))
 
 
 def _calibration(observed: Observed, classes: Names) -> Page:
+    rows = []
+    for entry in observed.calibration:
+        figures = [f"{entry.mean_posterior:.3f}", f"{entry.share:.3f}"] if entry.rows else ["-", "-"]
+        rows.append([f"{entry.start:.1f} to {entry.end:.1f}", count(entry.rows), *figures])
     subject = f"'{classes[observed.focus.positive]}'" if len(classes) == 2 else "the likeliest class"
     yield heading(f"Calibration: the posterior of {subject}, and how often it was true")
-    rows = [
-        [
-            f"{b.start:.1f} to {b.end:.1f}",
-            count(b.rows),
-            *(f"{v:.3f}" if b.rows else "-" for v in (b.mean_posterior, b.share)),
-        ]
-        for b in observed.calibration
-    ]
     yield Grid(["Posterior", "Rows", "Mean posterior", "Share true"], rows)
-
-
-MATRIX_CLASSES = 6  # more make a wall of numbers
-MOST_CLASSES = 50
-
-
-def confusion_table(
-    classes: tuple[str, ...],
-    matrix: Array,
-    cell: Callable[[int, int], str],
-    size: str,
-    before: list[list[str]],
-    errors: list[str],
-) -> Page:
-    """The whole matrix or, for many classes, where most of each one's errors go."""
-    if len(classes) <= MATRIX_CLASSES:
-        rows = [[*before[i], errors[i], *(cell(i, j) for j in range(len(classes)))] for i in range(len(classes))]
-        yield Grid(["True class", size, "Error", *(f"to {name}" for name in classes)], rows)
-        return
-    mistakes = matrix * off_diagonal(len(classes))
-    rows = []
-    for i in np.sort(np.argsort(-mistakes.sum(axis=1), kind="stable")[:MOST_CLASSES]):
-        likeliest = [j for j in np.argsort(-mistakes[i], kind="stable")[:3] if mistakes[i, j]]
-        taken_for = [f"{classes[j]} ({cell(i, j)})" for j in likeliest]
-        rows.append([*before[i], errors[i], ", ".join(taken_for[: 3 if max(map(len, classes)) <= 4 else 2])])
-    yield Grid(["True class", size, "Error", "Most often taken for"], rows, words=[3])
-    worst = f"These are the {MOST_CLASSES} classes with most errors. " if len(classes) > MOST_CLASSES else ""
-    yield remark(f"{worst}CSV and JSON output have every cell.")

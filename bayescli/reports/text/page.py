@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rich import box
 from rich.cells import cell_len
@@ -16,8 +16,10 @@ from bayescli.reports.escaping import as_flags, encoded, shown
 
 Page = Iterator[RenderableType]
 
-WIDTH = 80
-GAP = 3
+PLAIN_WIDTH = 80  # of output that goes to no terminal
+MAX_WIDTH = 120  # longer lines of prose are hard to follow
+COLUMN_GAP = 3  # what Rich leaves between two columns
+CAUTION = "yellow"  # the style of what a reader must not miss
 
 
 def heading(text: str) -> Text:
@@ -33,8 +35,25 @@ def remark(text: str) -> Text:
 
 
 def advice(text: str, style: str = "dim") -> Text:
-    """It names options in backticks, and so holds no user's text."""
+    """Word the options in backticks as flags. The text must therefore hold none of the user's own."""
     return paragraph(as_flags(text), style)
+
+
+def unwrapped(*parts: str | tuple[str, str]) -> Text:
+    """Join texts, or pairs of a text and its style, in a line that is never broken."""
+    return Text.assemble(*parts, no_wrap=True, overflow="ignore")
+
+
+def wrapped_between(start: str, items: Iterable[str]) -> Iterator[Text]:
+    """Yield lines that break only between the items, and are indented after the first."""
+    line = shown(start)
+    for item in map(shown, items):
+        if cell_len(line) + 1 + cell_len(item) > PLAIN_WIDTH and line.strip():
+            yield unwrapped(line)
+            line = f"    {item}"
+        else:
+            line += f" {item}"
+    yield unwrapped(line)
 
 
 @dataclass(frozen=True)
@@ -44,43 +63,48 @@ class Grid:
     headers: Sequence[str]
     rows: Sequence[Sequence[str]]
     keys: int = 1  # the first columns, which name a row
-    words: Sequence[int] = ()  # other columns that are text, and so aligned left
+    text_columns: Sequence[int] = ()  # other columns that are aligned left
+
+    def without(self, *headers: str) -> Grid:
+        """Return the table without some columns, none of which is a key."""
+        kept = [j for j, header in enumerate(self.headers) if header not in headers]
+        return replace(
+            self,
+            headers=[self.headers[j] for j in kept],
+            rows=[[row[j] for j in kept] for row in self.rows],
+            text_columns=[kept.index(j) for j in self.text_columns if j in kept],
+        )
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        cells = [[shown(cell) for cell in row] for row in (self.headers, *self.rows)]
-        widths = [max(map(cell_len, column)) + GAP for column in zip(*cells, strict=True)]
-        panels: list[list[int]] = []
-        for j in range(self.keys, len(widths)):
-            if not panels or sum(widths[i] for i in panels[-1]) + widths[j] - GAP > options.max_width:
-                panels.append(list(range(self.keys)))
-            panels[-1].append(j)
-        for number, panel in enumerate(panels):
+        headers = [shown(header) for header in self.headers]
+        rows = [[shown(cell) for cell in row] for row in self.rows]
+        widths = [max(map(cell_len, column)) + COLUMN_GAP for column in zip(headers, *rows, strict=True)]
+        for position, panel in enumerate(self._panels(widths, options.max_width)):
             table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="bold", border_style="dim")
             for j in panel:
-                table.add_column(Text(cells[0][j]), justify="left" if j < self.keys or j in self.words else "right")
-            for row in cells[1:]:
+                is_text = j < self.keys or j in self.text_columns
+                table.add_column(Text(headers[j]), justify="left" if is_text else "right")
+            for row in rows:
                 table.add_row(*(Text(row[j]) for j in panel))
-            if number:
+            if position > 0:
                 yield Text()
-            yield from console.render(table, options.update_width(sum(widths[j] for j in panel) + GAP))
+            yield from console.render(table, options.update_width(sum(widths[j] for j in panel) + COLUMN_GAP))
 
-
-def terms(start: str, items: Iterable[str], indent: str = "    ") -> Iterator[Text]:
-    """Lines that break only between the items."""
-    line = shown(start)
-    for item in map(shown, items):
-        if cell_len(line) + 1 + cell_len(item) > WIDTH and line.strip():
-            yield Text(line, no_wrap=True, overflow="ignore")
-            line = indent[1:]
-        line += f" {item}"
-    yield Text(line, no_wrap=True, overflow="ignore")
+    def _panels(self, widths: list[int], max_width: int) -> list[list[int]]:
+        """Return the columns of each table: the keys, and then as many others as fit."""
+        panels: list[list[int]] = []
+        for j in range(self.keys, len(widths)):
+            if not panels or sum(widths[i] for i in panels[-1]) + widths[j] - COLUMN_GAP > max_width:
+                panels.append(list(range(self.keys)))
+            panels[-1].append(j)
+        return panels
 
 
 def typeset(page: Iterable[RenderableType], terminal: bool = False, encoding: str = "utf-8") -> bytes:
-    """In colour and at its width for a terminal; else plain, at 80 columns."""
+    """Return the page in colour and at its width for a terminal, and otherwise plain."""
     buffer = io.TextIOWrapper(io.BytesIO(), encoding, "backslashreplace")
-    console = Console(file=buffer, force_terminal=terminal, width=None if terminal else WIDTH, highlight=False)
-    console.width = min(console.width, 120)
+    console = Console(file=buffer, force_terminal=terminal, width=None if terminal else PLAIN_WIDTH, highlight=False)
+    console.width = min(console.width, MAX_WIDTH)
     with console.capture() as captured:
         for piece in page:
             console.print(piece, crop=False)

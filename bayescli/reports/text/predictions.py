@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 import numpy as np
 
-from bayescli.arrays import Indices
 from bayescli.model.model import Model
 from bayescli.names import counted, shortened
 from bayescli.reports.data.predictions import as_frame
@@ -16,39 +14,54 @@ from bayescli.reports.text.model import cost_lines
 from bayescli.reports.text.page import Grid, Page, heading, remark
 from bayescli.results import Scored
 
-SHOWN_ROWS = 20
+SHOWN_ROWS = 20  # so that the counts still fit the screen
+CELL_LETTERS = 40  # half a line
+LISTED_CLASSES = 12  # with more, only the classes that were decided are listed
 
 
-@dataclass
 class Preview:
-    model: Model
-    names: Sequence[str] = ()
-    rows: list[list[str]] = field(default_factory=list)
-    words: Sequence[int] = ()
-    counts: Indices | int = 0  # by class, and last the undecided
+    """What a terminal shows of the scored blocks, gathered as they come."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._names: Sequence[str] = ()
+        self._rows: list[list[str]] = []
+        self._text_columns: Sequence[int] = ()
+        self._counts = np.zeros(len(model.classes) + 1, int)  # by class, and last the undecided
 
     def add(self, scored: Scored) -> None:
-        self.names = scored.names
-        self.counts += np.bincount(scored.predictions.decisions, minlength=len(self.model.classes) + 1)
-        frame = as_frame(scored).head(SHOWN_ROWS - len(self.rows))
-        self.words = [j for j, dtype in enumerate(frame.dtypes, start=1) if not dtype.is_numeric()]
+        self._names = scored.names
+        self._counts += np.bincount(scored.predictions.decisions, minlength=len(self._counts))
+        frame = as_frame(scored).head(SHOWN_ROWS - len(self._rows))
+        self._text_columns = [j for j, dtype in enumerate(frame.dtypes, start=1) if not dtype.is_numeric()]
         for row in frame.iter_rows():
-            cells = (
-                number(cell) if isinstance(cell, float) else "" if cell is None else shortened(str(cell), 40)
-                for cell in row
-            )
-            self.rows.append([str(len(self.rows) + 1), *cells])
+            self._rows.append([str(len(self._rows) + 1), *map(_cell, row)])
 
     def page(self) -> Page:
-        counts = np.asarray(self.counts).tolist()
-        total = sum(counts)
-        yield Grid(["Row", *self.names], self.rows, words=self.words)
-        if total > len(self.rows):
-            yield remark(f"The first {len(self.rows)} of {total:,} rows. CSV and JSON output have them all.")
+        total = int(self._counts.sum())
+        yield Grid(["Row", *self._names], self._rows, text_columns=self._text_columns)
+        if total > len(self._rows):
+            yield remark(f"The first {len(self._rows)} of {total:,} rows. CSV and JSON output have them all.")
         if total > 1:
             yield heading(f"Decisions on {counted(total, 'row')}")
-            decided = zip([*self.model.classes, "(undecided)"], counts, strict=True)
-            always = len(self.model.classes) if len(self.model.classes) <= 12 else 0
-            rows = [[name, f"{n:,}", percent(n / total)] for k, (name, n) in enumerate(decided) if n or k < always]
-            yield Grid(["Decision", "Rows", "Share"], rows)
-        yield from cost_lines(self.model)
+            yield self._decisions(total)
+        yield from cost_lines(self._model)
+
+    def _decisions(self, total: int) -> Grid:
+        classes = self._model.classes
+        *by_class, undecided = self._counts.tolist()
+        lists_all = len(classes) <= LISTED_CLASSES
+        counts = [(name, rows) for name, rows in zip(classes, by_class, strict=True) if rows or lists_all]
+        if undecided:
+            counts.append(("(undecided)", undecided))
+        return Grid(
+            ["Decision", "Rows", "Share"], [[name, f"{rows:,}", percent(rows / total)] for name, rows in counts]
+        )
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return number(value)
+    return shortened(str(value), CELL_LETTERS)

@@ -10,19 +10,17 @@ from bayescli.fit.repeats import FOLDS_IN_WORDS
 from bayescli.fit.summary import Summary
 from bayescli.model.model import Model
 from bayescli.model.roles import Roles
-from bayescli.model.training import Training
+from bayescli.model.training import SelectionStep, Training
 from bayescli.names import counted, listed
 from bayescli.reports.numbers import count, number, percent
 from bayescli.reports.text.model import cost_lines, method_in_words, shape_lines
 from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import Trained
 
-MOST_CLASSES = 50
-MOST_NAMES = 12
+CLASS_ROWS = 50  # about a page
+LEFT_OUT_NAMES = 100  # more than of the features, as a column that was left out is easily missed
 
 _STEPS = {
-    "full": "full",
-    "shared": "shared",
     "selection": "with selection",
     "blend": "best blend",
     "transforms": "with transforms",
@@ -31,28 +29,20 @@ _STEPS = {
 
 
 def training_page(trained: Trained) -> Page:
-    model, training = trained.model, trained.model.training
+    model = trained.model
+    training = model.training
     assert training is not None
     yield _headline("Trained on", trained.rows, len(model.schema.columns), len(model.classes))
     yield from _columns(trained.roles)
-    if training.selection:
-        steps = [
-            f"'{step.feature}'" + (f" ({number(step.f_to_enter)})" if step.f_to_enter else "")
-            for step in training.selection
-        ]
-        yield paragraph(f"Selected, each with its F to enter: {', '.join(steps)}.")
-    else:
-        if model.schema.numeric:
-            yield paragraph(f"Numbers: {listed(model.schema.numeric, MOST_NAMES)}.")
-        if model.schema.categories:
-            yield paragraph(f"Categories: {listed(model.schema.categories, MOST_NAMES)}.")
+    yield from _features(model, training)
     yield paragraph("")
     yield from shape_lines(model)
     yield from _choice(model, training)
     if training.sample_rows:
-        yield paragraph(
-            f"The Gaussians were fitted on a sample of {training.sample_rows:,} rows, and the priors on all."
-        )
+        sample = f"a sample of {training.sample_rows:,} rows"
+        yield paragraph(f"The Gaussians were fitted on {sample}, and the priors on all.")
+    yield paragraph("")
+    yield from _classes(model, training)
     yield paragraph("")
     yield from _held_out(trained, training)
 
@@ -69,60 +59,93 @@ def _headline(verb: str, rows: int, columns: int, classes: int) -> Text:
 
 
 def _columns(roles: Roles) -> Page:
-    yield paragraph(f"Label: '{roles.label}'" + (", guessed as the last column." if roles.label_guessed else "."))
-    for use, name in (("Weights", roles.weights), ("Groups", roles.groups)):
-        if name is not None:
-            yield paragraph(f"{use}: '{name}'.")
+    guessed = ", guessed as the last column" if roles.label_guessed else ""
+    yield paragraph(f"Label: '{roles.label}'{guessed}.")
+    if roles.weights is not None:
+        yield paragraph(f"Weights: '{roles.weights}'.")
+    if roles.groups is not None:
+        yield paragraph(f"Groups: '{roles.groups}'.")
     by_reason = defaultdict(list)
     for name, reason in roles.left_out.items():
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        yield paragraph(f"Left out ({reason}): {listed(names, 100)}.")
+        yield paragraph(f"Left out ({reason}): {listed(names, LEFT_OUT_NAMES)}.")
+
+
+def _features(model: Model, training: Training) -> Page:
+    if training.selection:
+        steps = ", ".join(map(_selection_step, training.selection))
+        yield paragraph(f"Selected, each with its F to enter: {steps}.")
+        return
+    if model.schema.numeric:
+        yield paragraph(f"Numbers: {listed(model.schema.numeric)}.")
+    if model.schema.categories:
+        yield paragraph(f"Categories: {listed(model.schema.categories)}.")
+
+
+def _selection_step(step: SelectionStep) -> str:
+    return f"'{step.feature}' ({number(step.f_to_enter)})" if step.f_to_enter else f"'{step.feature}'"
 
 
 def _choice(model: Model, training: Training) -> Page:
+    """Say what the search compared, if there was one."""
     if not training.compared:
         return
-    has_costs = model.rule.costs is not None
-    figures = ", ".join(
-        f"{_STEPS.get(step, step)} {number(loss.risk, 3) if has_costs else percent(loss.error_rate)}"
-        for step, loss in training.compared.items()
-        if loss
-    )
-    yield paragraph(f"{'Risk' if has_costs else 'Error'} of what was tried: {figures}.")
+    losses = {_STEPS.get(step, step): loss for step, loss in training.compared.items() if loss}
+    if model.rule.costs is None:
+        errors = ", ".join(f"{step} {percent(loss.error_rate)}" for step, loss in losses.items())
+        yield paragraph(f"Error of what was tried: {errors}.")
+    else:
+        risks = ", ".join(f"{step} {number(loss.risk, 3)}" for step, loss in losses.items())
+        yield paragraph(f"Risk of what was tried: {risks}.")
     if training.textbook_name and model.densities.as_gaussians() and not (model.transforms or model.calibration):
         yield remark("Nothing gave clearly better posteriors than this textbook estimate.")
     else:
         yield advice("For a textbook model, use `covariance=shared` or `covariance=full`.")
 
 
-def _held_out(trained: Trained, training: Training) -> Page:
-    model, held_out, baseline = trained.model, training.leave_one_out, trained.model.rule.baseline()
+def _classes(model: Model, training: Training) -> Page:
     assert model.counts is not None
-    rates = held_out.by_class if held_out else [None] * len(model.classes)
-    by_class = zip(model.classes, model.counts, model.rule.priors, rates, strict=True)
-    rows = [[name, count(n), number(prior), percent(rate)] for name, n, prior, rate in by_class][:MOST_CLASSES]
+    held_out = training.leave_one_out
+    rows = []
+    for k, name in enumerate(model.classes[:CLASS_ROWS]):
+        error_rate = held_out.by_class[k] if held_out else None
+        rows.append([name, count(model.counts[k]), number(model.rule.priors[k]), percent(error_rate)])
     rows.append(["All", count(model.counts.sum()), "1", percent(held_out.error_rate if held_out else None)])
     yield Grid(["Class", "Weight" if training.weights else "Rows", "Prior", "Held-out error"], rows)
-    if len(model.classes) > MOST_CLASSES:
-        yield remark(f"The first {MOST_CLASSES} classes; the model file has them all.")
-    yield paragraph("")
+    if len(model.classes) > CLASS_ROWS:
+        yield remark(f"The first {CLASS_ROWS} classes; the model file has them all.")
+
+
+def _held_out(trained: Trained, training: Training) -> Page:
+    """Say where the held-out error comes from, and what to compare it with."""
+    model = trained.model
+    held_out = training.leave_one_out
+    baseline = model.rule.baseline()
     if held_out is None:
         yield remark("There are too few rows to hold any out.")
     else:
-        on_some = f" on {held_out.rows:,} of the rows" if held_out.rows < trained.rows else ""
-        honest = ", and allows for the choosing" if training.compared else ""
-        yield paragraph(f"The error is from {method_in_words(held_out.method)} cross-validation{on_some}{honest}.")
+        source = f"The error is from {method_in_words(held_out.method)} cross-validation"
+        if held_out.rows < trained.rows:
+            source += f" on {held_out.rows:,} of the rows"
+        if training.compared:
+            source += ", and allows for the choosing"
+        yield paragraph(f"{source}.")
     if trained.repeats:
         yield paragraph(FOLDS_IN_WORDS[trained.repeats])
     elif model.densities.is_mixture:
         yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
     yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
-    cramped = [name for name, n in zip(model.classes, model.counts, strict=True) if 2 < n == len(model.features) + 1]
-    if held_out and cramped and training.textbook_name == "full":
-        yield remark(f"Without a row, the covariance of {listed(cramped)} is singular, so each counts as an error.")
+    if held_out and training.textbook_name == "full" and (small := _classes_with_no_spare_row(model)):
+        yield remark(f"Without a row, the covariance of {listed(small)} is singular, so each counts as an error.")
     yield from cost_lines(model)
-    if model.rule.costs is not None and held_out:
-        yield paragraph(
-            f"The held-out risk is {number(held_out.risk, 3)}; from the priors alone, {number(baseline.risk, 3)}."
-        )
+    if held_out and model.rule.costs is not None:
+        risk = number(held_out.risk, 3)
+        yield paragraph(f"The held-out risk is {risk}; from the priors alone, {number(baseline.risk, 3)}.")
+
+
+def _classes_with_no_spare_row(model: Model) -> list[str]:
+    """Return the classes that have just the rows that a full covariance of several features needs."""
+    assert model.counts is not None
+    needed = len(model.features) + 1
+    return [name for name, rows in zip(model.classes, model.counts, strict=True) if rows == needed and rows > 2]
