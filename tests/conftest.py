@@ -81,8 +81,15 @@ def drawn(monkeypatch):
     """The axes of every plot that is made."""
     from bayescli.reports.plots import canvas
 
-    found, plotted = [], canvas.plotted
-    monkeypatch.setattr(
-        canvas, "plotted", lambda draw, *rest: plotted(lambda axes: (draw(axes), found.append(axes)), *rest)
-    )
+    found = []
+    plotted = canvas.plotted
+
+    def plotted_and_kept(draw, *arguments):
+        def draw_and_keep(axes):
+            draw(axes)
+            found.append(axes)
+
+        return plotted(draw_and_keep, *arguments)
+
+    monkeypatch.setattr(canvas, "plotted", plotted_and_kept)
     return found
