@@ -1,15 +1,26 @@
-"""The keys of the model file. They check a file as it is loaded, and the JSON Schema is made from them."""
+"""The keys of the model file, and how they must fit together. The JSON Schema is made from them."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, StrictFloat
+import numpy as np
+from pydantic import Field, StrictFloat, model_validator
 
+from bayescli.errors import OptionError
+from bayescli.limits import check_size
+from bayescli.model.preferences import PRIOR_SLACK, normalised_priors
+from bayescli.model.schema import Feature, Schema
 from bayescli.model.training import Training
-from bayescli.storage.json_file import Document, Matrix, Vector
+from bayescli.names import tidy
+from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, check_shape, distinct, is_matrix
 
 Positive = Annotated[StrictFloat, Field(gt=0)]
 
 KEYS_OF_VERSION_2 = ("components", "transforms", "missing_flags", "calibration")
+# Release 0.1 wrote these keys of `training` even when they were null, and scripts may look them up.
+TRAINING_KEYS_ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
+WEIGHT_ROUNDING = 1e-12  # weights whose sum is this near to 1 were written in full
+MAX_OFFSET = 1e6  # far beyond any that training gives, and small enough to leave the log likelihoods their digits
 
 
 class Factors(Document):
@@ -71,3 +82,157 @@ class ModelDocument(Document):
     covariance: CovarianceForm | None = None
     costs: Matrix | None = None
     training: Training | None = None
+
+    def entries(self) -> dict[str, Any]:
+        entries = super().entries()
+        if self.training:
+            entries["training"] = {
+                key: value
+                for key, value in vars(self.training).items()
+                if value is not None or key in TRAINING_KEYS_ALWAYS_WRITTEN
+            }
+        return entries
+
+    def derived_features(self) -> dict[str, Feature]:
+        """Return the indicators and flags that `categories` and `missing_flags` call for, by name."""
+        categories = {column: tuple(levels) for column, levels in (self.categories or {}).items()}
+        schema = Schema((), categories, tuple(self.missing_flags or ()))
+        return {feature.name: feature for feature in schema.features}
+
+    def components(self) -> Iterator[tuple[str, Component]]:
+        """Yield the components of all the classes, each after its key. A class with a mean is one component."""
+        for k, entry in enumerate(self.classes):
+            if entry.components is None:
+                yield (
+                    f"classes[{k}]",
+                    Component.model_construct(weight=1.0, mean=entry.mean, covariance=entry.covariance),
+                )
+            else:
+                for j, component in enumerate(entry.components):
+                    yield f"classes[{k}].components[{j}]", component
+
+    def covariances(self) -> dict[str, CovarianceForm]:
+        """Return the shared covariance, or else that of each component, by key."""
+        if self.covariance is not None:
+            return {"covariance": self.covariance}
+        return {f"{key}.covariance": part.covariance for key, part in self.components() if part.covariance is not None}
+
+    def needs_matrices(self) -> bool:
+        """Whether the covariances are held as matrices. They all have one form, and only a shared one is factored."""
+        if self.covariance is not None:
+            return is_matrix(self.covariance)
+        return any(is_matrix(form) or isinstance(form, Factors) for form in self.covariances().values())
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        """Tidy the names, and check all that takes no matrix algebra."""
+        self._check_features()
+        self._check_classes()
+        if self.training:
+            _check_training(self.training, len(self.classes), len(self.features))
+        self._check_means_or_components()
+        self._check_covariances()
+        self._check_means_and_weights()
+        self._check_transforms()
+        self._check_calibration()
+        return self
+
+    def _check_features(self) -> None:
+        self.features = distinct(self.features, "features[{}]")
+        self.missing_flags = distinct(self.missing_flags or (), "missing_flags")
+        self.categories = {
+            tidy(column): distinct(levels, f"categories.{column}") for column, levels in (self.categories or {}).items()
+        }
+        derived = self.derived_features()
+        is_selected = self.training is not None and self.training.selection is not None
+        for name in sorted(derived.keys() - self.features):
+            problem = f"calls for the feature '{name}', which is not in 'features'"
+            if derived[name].is_flag:
+                raise KeyFault("missing_flags", problem)
+            if not is_selected:  # selection may take only some levels of a column
+                raise KeyFault(f"categories.{derived[name].column}", problem)
+
+    def _check_classes(self) -> None:
+        names = distinct((entry.name for entry in self.classes), "classes[{}].name")
+        if "" in names:
+            raise KeyFault(f"classes[{names.index('')}].name", "is empty")
+        for entry, name in zip(self.classes, names, strict=True):
+            entry.name = name
+        try:
+            normalised_priors(np.array([entry.prior for entry in self.classes]))
+        except OptionError as error:
+            raise KeyFault("prior", f"is wrong in some class. {error.fact.rstrip('.')}") from None
+        counts = [entry.count for entry in self.classes]
+        if any(counts) and None in counts:
+            raise KeyFault(f"classes[{counts.index(None)}].count", "is missing")
+        if self.costs is not None:
+            check_shape(self.costs, "costs", (len(names), len(names)))
+
+    def _check_means_or_components(self) -> None:
+        for k, entry in enumerate(self.classes):
+            if entry.components is None and entry.mean is None:
+                raise KeyFault(f"classes[{k}].mean", "is missing")
+            if entry.components is not None and (entry.mean is not None or entry.covariance is not None):
+                raise KeyFault(f"classes[{k}].components", "cannot stand beside the class's own 'mean' or 'covariance'")
+
+    def _check_covariances(self) -> None:
+        for key, component in self.components():
+            if component.covariance is None and self.covariance is None:
+                raise KeyFault(f"{key}.covariance", "is missing")
+            if component.covariance is not None and self.covariance is not None:
+                raise KeyFault(f"{key}.covariance", "cannot stand beside the shared, top-level 'covariance'")
+        d = len(self.features)
+        covariances = self.covariances()
+        check_size(len(self.classes), d, matrices=len(covariances) if self.needs_matrices() else 0)
+        for key, form in covariances.items():
+            if isinstance(form, Factors):
+                check_shape(form.diagonal, f"{key}.diagonal", (d,))
+                check_shape(form.factors, f"{key}.factors", (len(form.factors), d))
+            else:
+                check_shape(form, key, (d, d), (d,))
+
+    def _check_means_and_weights(self) -> None:
+        for key, component in self.components():
+            check_shape(component.mean, f"{key}.mean", (len(self.features),))
+        for k, entry in enumerate(self.classes):
+            if entry.components is not None:
+                total = sum(component.weight for component in entry.components)
+                if abs(total - 1) > PRIOR_SLACK + WEIGHT_ROUNDING:
+                    raise KeyFault(f"classes[{k}].components", f"has weights that add up to {total:g}, not 1")
+
+    def _check_transforms(self) -> None:
+        if not self.transforms:
+            return
+        numeric = set(self.features) - self.derived_features().keys()
+        for column, entry in self.transforms.items():
+            if tidy(column) not in numeric:
+                raise KeyFault(f"transforms.{column}", "is not a numeric feature of the model")
+            if entry.kind == "log" and (entry.centre, entry.scale) != (0, 1):
+                raise KeyFault(f"transforms.{column}", "is a logarithm, which takes no 'centre' or 'scale'")
+        self.transforms = {tidy(column): entry for column, entry in self.transforms.items()}
+
+    def _check_calibration(self) -> None:
+        if self.calibration is None or self.calibration.offsets is None:
+            return
+        check_shape(self.calibration.offsets, "calibration.offsets", (len(self.classes),))
+        if max(map(abs, self.calibration.offsets)) > MAX_OFFSET:
+            raise KeyFault("calibration.offsets", "must be between -1e6 and 1e6")
+
+
+def _check_training(training: Training, classes: int, features: int) -> None:
+    if training.leave_one_out:
+        check_shape(training.leave_one_out.by_class, "training.leave_one_out.by_class", (classes,))
+    if training.distances:
+        check_shape(training.distances.medians, "training.distances.medians", (classes,))
+    if profile := training.profile:
+        check_shape(profile.means, "training.profile.means", (classes, features))
+        check_shape(profile.deviations, "training.profile.deviations", (classes, features))
+        check_shape(profile.kurtosis, "training.profile.kurtosis", (features,))
+        check_shape(profile.column_means, "training.profile.column_means", (features,))
+    if statistics := training.statistics:
+        check_shape(statistics.f, "training.statistics.f", (features,))
+        if statistics.f_to_remove:
+            check_shape(statistics.f_to_remove, "training.statistics.f_to_remove", (features,))
+        if statistics.centroids is not None:
+            variates = len(statistics.eigenvalues or ())
+            check_shape(statistics.centroids, "training.statistics.centroids", (classes, variates))

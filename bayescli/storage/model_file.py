@@ -1,189 +1,240 @@
-"""Writing and reading the model file."""
+"""The model file: from a `Model` to its document and back."""
 
 from __future__ import annotations
 
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from bayescli.errors import LimitError, ModelError, OptionError
-from bayescli.model.covariance import Covariance, Factored
+from bayescli.arrays import Array
+from bayescli.errors import LimitError, ModelError
+from bayescli.model.covariance import Covariance, Factored, variances_of
+from bayescli.model.densities import Densities
+from bayescli.model.gaussians import Gaussian, Gaussians
 from bayescli.model.model import Calibration, Model
 from bayescli.model.preferences import normalised_priors
 from bayescli.model.rule import Rule
 from bayescli.model.schema import Feature, Schema
-from bayescli.model.training import Training
-from bayescli.model.transforms import Asinh, Log, Transforms, transform_of
-from bayescli.names import Names, tidy
+from bayescli.model.transforms import Asinh, Log, Transform, transform_of
 from bayescli.storage import json_file
-from bayescli.storage.density_keys import densities_in
-from bayescli.storage.json_file import KeyFault, array, distinct, without_nones
-from bayescli.storage.model_document import KEYS_OF_VERSION_2, ModelDocument
+from bayescli.storage.json_file import KeyFault, is_matrix
+from bayescli.storage.model_document import (
+    KEYS_OF_VERSION_2,
+    WEIGHT_ROUNDING,
+    CalibrationEntry,
+    ClassEntry,
+    Component,
+    CovarianceForm,
+    Factors,
+    ModelDocument,
+    TransformEntry,
+)
 from bayescli.streams import Input
 
 FORMAT = "bayescli-model"
 VERSION = 2
 
-_ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
+PEEKED_BYTES = 4096  # more white space than a JSON file starts with
+MAX_WHOLE_COUNT = 1e18  # under it, a count fits the 64-bit integers of other programs
+ASYMMETRY = 1e-9  # of a correlation; less is rounding
+
+# Past these, the arithmetic would overflow or lose all its digits.
+MAX_MEAN = 1e60  # in standard deviations
+MAX_FACTOR = 1e7  # in standard deviations of the diagonal part
+MAX_TRANSFORMED_MEAN = 300  # as the inverse of a transform is an exponential
+MIN_VARIANCE = 1e-300
+MAX_VARIANCE = 1e300
 
 
 def dump_model(model: Model) -> bytes:
-    training = model.training
-    covariances = [f.covariance for f in model.densities.components]
-    # Classes whose own estimates happen to be equal keep them, so that the form follows from the settings.
-    may_share = training is None or 1 in (training.pooling, training.shrinkage)
-    shared = may_share and all(covariance.same_as(covariances[0]) for covariance in covariances)
-    record = training and {k: v for k, v in vars(training).items() if v is not None or k in _ALWAYS_WRITTEN}
-    return json_file.dump(
-        without_nones(
-            format=FORMAT,
-            version=VERSION,
-            label=model.label,
-            features=model.features,
-            categories=model.schema.categories or None,
-            transforms=model.transforms or None,
-            missing_flags=model.schema.flagged or None,
-            calibration=model.calibration,
-            classes=[_class_keys(model, k, shared) for k in range(len(model.classes))],
-            covariance=_written(covariances[0]) if shared else None,
-            costs=model.rule.costs,
-            training=record,
-        )
+    shared = _shared_covariance(model)
+    transforms = {column: TransformEntry.model_construct(**vars(g)) for column, g in model.transforms.items()}
+    document = ModelDocument.model_construct(
+        format=FORMAT,
+        version=VERSION,
+        label=model.label,
+        features=model.features,
+        categories=model.schema.categories or None,
+        transforms=transforms or None,
+        missing_flags=model.schema.flagged or None,
+        calibration=_calibration_entry(model.calibration) if model.calibration else None,
+        classes=[_class_entry(model, k, has_covariance=shared is None) for k in range(len(model.classes))],
+        covariance=None if shared is None else _covariance_entry(shared),
+        costs=model.rule.costs,
+        training=model.training,
     )
+    return json_file.dump(document)
 
 
-def _class_keys(model: Model, k: int, shared: bool) -> dict[str, Any]:
-    count, components = None if model.counts is None else float(model.counts[k]), model.densities.of_class(k)
-    gaussians = [
-        without_nones(
-            weight=weight if len(components) > 1 else None,
-            mean=f.mean,
-            covariance=None if shared else _written(f.covariance),
+def _shared_covariance(model: Model) -> Covariance | None:
+    training = model.training
+    # Classes whose own estimates happen to be equal keep them, so that the form follows from the settings.
+    may_share = training is None or training.pooling == 1 or training.shrinkage == 1
+    components = model.densities.components
+    return components[0].covariance if may_share and components.shared else None
+
+
+def _calibration_entry(calibration: Calibration) -> CalibrationEntry:
+    return CalibrationEntry.model_construct(temperature=calibration.temperature, offsets=calibration.offsets)
+
+
+def _class_entry(model: Model, k: int, has_covariance: bool) -> ClassEntry:
+    components = [
+        Component.model_construct(
+            weight=weight,
+            mean=gaussian.mean,
+            covariance=_covariance_entry(gaussian.covariance) if has_covariance else None,
         )
-        for weight, f in components
+        for weight, gaussian in model.densities.of_class(k)
     ]
-    return without_nones(
+    entry = ClassEntry.model_construct(
         name=model.classes[k],
         prior=float(model.rule.priors[k]),
-        count=int(count) if count and count.is_integer() and count < 1e18 else count,
-        **(gaussians[0] if len(gaussians) == 1 else {"components": gaussians}),
+        count=None if model.counts is None else _count_entry(float(model.counts[k])),
     )
+    if len(components) > 1:
+        entry.components = components
+    else:
+        entry.mean = components[0].mean
+        entry.covariance = components[0].covariance
+    return entry
 
 
-def _written(covariance: Covariance) -> Any:
+def _count_entry(count: float) -> float:
+    return int(count) if count.is_integer() and 0 < count < MAX_WHOLE_COUNT else count
+
+
+def _covariance_entry(covariance: Covariance) -> Factors | Array:
     if isinstance(covariance, Factored):
-        return {"diagonal": covariance.noise.variances, "factors": covariance.factors}
+        return Factors.model_construct(diagonal=covariance.noise.variances, factors=covariance.factors)
     return covariance.parameters[0]
 
 
 def load_model(path: str) -> Model:
     with closing(Input(path)) as source:
         # Refused on its first bytes, so that a large table given in the model's place is not read whole.
-        if source.peek(4096).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in b"{[":
+        start = source.peek(PEEKED_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
+        if start and not start.startswith((b"{", b"[")):
             raise ModelError(f"{source.name} is not a model file: it is not JSON.", "The model comes before the data.")
         return parse_model(source.read(), source.name)
 
 
 def parse_model(content: bytes, source: str) -> Model:
     with json_file.loaded(content, source, FORMAT, VERSION) as root:
+        later_keys = KEYS_OF_VERSION_2 if root.get("version") == 1 else ()
         try:
-            later_keys = KEYS_OF_VERSION_2 if root.get("version") == 1 else ()
-            return _model(json_file.checked(root, ModelDocument, later_keys))
-        except LimitError as error:
+            document = json_file.checked(root, ModelDocument, later_keys)
+        except LimitError as error:  # its remedy is for training
             raise LimitError(f"{source}: {error.fact}") from None
+        model = _model(document)
+        _check_transformed_means(model)
+        return model
 
 
 def _model(document: ModelDocument) -> Model:
-    entries, schema = document.classes, _schema(document)
-    classes = distinct((entry.name for entry in entries), "classes[{}].name")
-    if "" in classes:
-        raise KeyFault(f"classes[{classes.index('')}].name", "is empty")
-    try:
-        priors = normalised_priors(np.array([entry.prior for entry in entries]))
-    except OptionError as error:
-        raise KeyFault("prior", f"is wrong in some class. {error.fact.rstrip('.')}") from None
-    counts = [entry.count for entry in entries]
-    if any(counts) and None in counts:
-        raise KeyFault(f"classes[{counts.index(None)}].count", "is missing")
-    costs = None if document.costs is None else array(document.costs, "costs", (len(classes), len(classes)))
-    if document.training:
-        _check_training(document.training, len(classes), len(schema.features))
-    model = Model(
-        classes,
-        schema,
-        densities_in(document),
-        Rule(priors, costs),
-        _transforms(document, schema),
-        _calibration(document),
-        document.label,
-        np.array(counts) if any(counts) else None,
-        document.training,
+    priors = normalised_priors(np.array([entry.prior for entry in document.classes]))
+    counts = [entry.count for entry in document.classes]
+    return Model(
+        classes=tuple(entry.name for entry in document.classes),
+        schema=_schema(document),
+        densities=_densities(document),
+        rule=Rule(priors, None if document.costs is None else np.array(document.costs)),
+        transforms={column: _transform(entry) for column, entry in (document.transforms or {}).items()},
+        calibration=_calibration(document),
+        label=document.label,
+        counts=np.array(counts) if any(counts) else None,
+        training=document.training,
     )
-    _check_transformed_means(model)
-    return model
 
 
 def _schema(document: ModelDocument) -> Schema:
-    """Any feature that `categories` and `missing_flags` do not explain is a numeric column."""
-    names, flagged = (
-        distinct(document.features, "features[{}]"),
-        distinct(document.missing_flags or (), "missing_flags"),
-    )
-    categories = {tidy(c): distinct(levels, f"categories.{c}") for c, levels in (document.categories or {}).items()}
-    derived = {feature.name: feature for feature in Schema((), categories, flagged).features}
-    is_selected = document.training is not None and document.training.selection is not None
-    for name in sorted(derived.keys() - set(names)):
-        if derived[name].is_flag or not is_selected:
-            key = "missing_flags" if derived[name].is_flag else f"categories.{derived[name].column}"
-            raise KeyFault(key, f"calls for the feature '{name}', which is not in 'features'")
-    features = tuple(derived.get(name) or Feature(name) for name in names)
-    numeric: Names = tuple(dict.fromkeys(f.column for f in features if f.column not in categories))
-    schema = Schema(numeric, categories, flagged)
+    """Return the schema, in which any feature that is no indicator and no flag is a numeric column."""
+    derived = document.derived_features()
+    features = tuple(derived.get(name) or Feature(name) for name in document.features)
+    categories = {column: tuple(levels) for column, levels in (document.categories or {}).items()}
+    numeric = tuple(dict.fromkeys(feature.column for feature in features if feature.column not in categories))
+    schema = Schema(numeric, categories, tuple(document.missing_flags or ()))
     return schema if schema.features == features else replace(schema, chosen=features)
 
 
-def _transforms(document: ModelDocument, schema: Schema) -> Transforms:
-    transforms, numeric = dict[str, Log | Asinh](), {f.column for f in schema.features if f.is_numeric}
-    for column, entry in (document.transforms or {}).items():
-        if tidy(column) not in numeric:
-            raise KeyFault(f"transforms.{column}", "is not a numeric feature of the model")
-        if entry.kind == "log" and (entry.centre, entry.scale) != (0, 1):
-            raise KeyFault(f"transforms.{column}", "is a logarithm, which takes no 'centre' or 'scale'")
-        transforms[tidy(column)] = Log() if entry.kind == "log" else Asinh(centre=entry.centre, scale=entry.scale)
-    return transforms
-
-
-def _check_transformed_means(model: Model) -> None:
-    means = model.densities.components.means
-    for j in np.flatnonzero(np.abs(means).max(axis=0) > 300) if model.transforms else ():
-        if transform_of(model.schema.features[j], model.transforms):
-            raise KeyFault("mean", f"is too large for '{model.formulas[j]}': means are of the transformed features")
+def _transform(entry: TransformEntry) -> Transform:
+    return Log() if entry.kind == "log" else Asinh(centre=entry.centre, scale=entry.scale)
 
 
 def _calibration(document: ModelDocument) -> Calibration | None:
-    entry, classes = document.calibration, len(document.classes)
+    entry = document.calibration
     if entry is None:
         return None
-    offsets = np.zeros(classes) if entry.offsets is None else array(entry.offsets, "calibration.offsets", (classes,))
-    if abs(offsets).max() > 1e6:
-        raise KeyFault("calibration.offsets", "must be between -1e6 and 1e6")
+    offsets = np.zeros(len(document.classes)) if entry.offsets is None else np.array(entry.offsets)
     return Calibration(entry.temperature, offsets)
 
 
-def _check_training(training: Training, classes: int, features: int) -> None:
-    if training.leave_one_out:
-        array(training.leave_one_out.by_class, "training.leave_one_out.by_class", (classes,))
-    if training.distances:
-        array(training.distances.medians, "training.distances.medians", (classes,))
-    if profile := training.profile:
-        for key in ("means", "deviations"):
-            array(getattr(profile, key), f"training.profile.{key}", (classes, features))
-        for key in ("kurtosis", "column_means"):
-            array(getattr(profile, key), f"training.profile.{key}", (features,))
-    if statistics := training.statistics:
-        for key in ("f", "f_to_remove"):
-            array(getattr(statistics, key) or statistics.f, f"training.statistics.{key}", (features,))
-        if statistics.centroids is not None:
-            array(statistics.centroids, "training.statistics.centroids", (classes, len(statistics.eigenvalues or ())))
+def _densities(document: ModelDocument) -> Densities:
+    components = dict(document.components())
+    as_matrix = document.needs_matrices()
+    covariances = [_covariance(form, key, as_matrix) for key, form in document.covariances().items()]
+    if document.covariance is not None:
+        covariances *= len(components)
+    gaussians: list[Gaussian] = []
+    for (key, component), covariance in zip(components.items(), covariances, strict=True):
+        gaussians.append(Gaussian(np.array(component.mean), covariance))
+        # The first mean counts too, as rows near it are scored under this covariance.
+        sizes = np.maximum(abs(gaussians[-1].mean), abs(gaussians[0].mean))
+        if not (sizes / MAX_MEAN < covariance.deviations).all():
+            raise KeyFault(f"{key}.mean", "is too large beside the 'covariance' to compute with")
+
+    counts = [len(entry.components) if entry.components else 1 for entry in document.classes]
+    owners = np.repeat(np.arange(len(counts)), counts)
+    weights = np.array([component.weight for component in components.values()])
+    totals = np.bincount(owners, weights)
+    divisors = np.where(abs(totals - 1) < WEIGHT_ROUNDING, 1, totals)  # so that saving again changes no digit
+    return Densities(Gaussians(gaussians), owners, weights / divisors[owners])
+
+
+def _covariance(form: CovarianceForm, key: str, as_matrix: bool) -> Covariance:
+    if is_matrix(form):
+        return _full(np.array(form), key)
+    if isinstance(form, Factors):
+        covariance = _factored(form, key)
+    else:
+        variances = np.array(form)
+        _check_variances(variances, key)
+        covariance = Covariance.of(variances)
+    return Covariance.of(covariance.matrix) if as_matrix else covariance
+
+
+def _full(matrix: Array, key: str) -> Covariance:
+    _check_variances(matrix, key)
+    deviations = np.sqrt(matrix.diagonal())
+    half = matrix / 2  # halves cannot overflow when they are added
+    if (abs(half - half.T) > ASYMMETRY * deviations * deviations[:, None]).any():
+        raise KeyFault(key, "must be symmetric")
+    try:
+        with np.errstate(over="ignore"):
+            return Covariance.of(half + half.T)
+    except np.linalg.LinAlgError:
+        raise KeyFault(key, "must be positive definite") from None
+
+
+def _factored(form: Factors, key: str) -> Covariance:
+    diagonal = np.array(form.diagonal)
+    _check_variances(diagonal, f"{key}.diagonal")
+    factors = np.array(form.factors).reshape(-1, len(diagonal))
+    if not (abs(factors) / MAX_FACTOR <= np.sqrt(diagonal)).all():
+        raise KeyFault(f"{key}.factors", "is too large beside the 'diagonal' to compute with")
+    return Factored(diagonal, factors)
+
+
+def _check_variances(values: Array, key: str) -> None:
+    variances = variances_of(values)
+    if not ((variances > MIN_VARIANCE) & (variances < MAX_VARIANCE)).all():
+        raise KeyFault(key, "must have positive variances (from 1e-300 to 1e300)")
+
+
+def _check_transformed_means(model: Model) -> None:
+    """Refuse a mean that seems to be in its feature's own unit."""
+    sizes = abs(model.densities.components.means).max(axis=0)
+    for j in np.flatnonzero(sizes > MAX_TRANSFORMED_MEAN):
+        if transform_of(model.schema.features[j], model.transforms):
+            raise KeyFault("mean", f"is too large for '{model.formulas[j]}': means are of the transformed features")

@@ -1,17 +1,21 @@
-"""The keys of the moments file, and how those of version 1 become those of today."""
+"""The keys of the moments file, how they must fit together, and how those of version 1 become those of today."""
 
-from typing import Annotated, Any, Literal
+from collections import Counter
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat
+from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat, model_validator
 
 from bayescli.model.roles import Roles
-from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, array, checked
+from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, check_shape, checked, distinct
 
 Weight = Annotated[StrictFloat, Field(ge=0, le=1e300)]
+# In both, −1 is a missing cell, and the upper bound is within the type of the array that holds them.
+LevelCode = Annotated[int, Field(ge=-1, le=30_000)]
+GroupCode = Annotated[int, Field(ge=-1, lt=1 << 62)]
 
 
 class ClassMoments(Document):
-    """Of the complete rows."""
+    """The moments of a class's complete rows."""
 
     rows: NonNegativeInt
     weight: Weight
@@ -19,7 +23,9 @@ class ClassMoments(Document):
     scatter: Matrix | Vector
 
 
-class ClassEntry(Document):
+class CountedClass(Document):
+    """A class, with its counts over all rows."""
+
     name: str
     rows: PositiveInt  # all that have its label
     population: PositiveInt  # those that the sample is drawn from
@@ -28,17 +34,19 @@ class ClassEntry(Document):
 
 
 class SampleEntry(Document):
-    """A list has an entry for each row."""
+    """The sample. Each list has an entry for each row."""
 
     size: PositiveInt
     label: list[NonNegativeInt]
     values: list[list[StrictFloat | None]]
-    codes: list[list[Annotated[int, Field(ge=-1, le=30_000)]]] | None = None
+    codes: list[list[LevelCode]] | None = None
     weight: list[Annotated[StrictFloat, Field(gt=0)]] | None = None
-    group: list[Annotated[int, Field(ge=-1, lt=1 << 62)]] | None = None
+    group: list[GroupCode] | None = None
 
 
 class MomentsDocument(Document):
+    """A moments file of version 2."""
+
     format: str
     version: Literal[2]
     columns: Roles
@@ -46,9 +54,66 @@ class MomentsDocument(Document):
     holes: dict[str, NonNegativeInt]
     ranges: dict[str, tuple[StrictFloat, StrictFloat]] = Field(default_factory=dict)
     unlabelled: NonNegativeInt
-    classes: list[ClassEntry]
+    classes: list[CountedClass]
     pooled_scatter: Matrix | Vector | None = None
     sample: SampleEntry
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        """Tidy the classes' names, and check all that takes no matrix algebra."""
+        distinct(self.columns.columns, "columns")
+        if tuple(self.levels) != (*self.columns.categorical, *self.columns.text):
+            raise KeyFault("levels", "must have the categorical columns, and then the text columns")
+        names = distinct((entry.name for entry in self.classes), "classes[{}].name")
+        for entry, name in zip(self.classes, names, strict=True):
+            entry.name = name
+        self._check_sample_sizes()
+        self._check_sample_rows()
+        self._check_moments()
+        return self
+
+    @property
+    def _population(self) -> int:
+        return sum(entry.population for entry in self.classes)
+
+    def _check_sample_sizes(self) -> None:
+        sizes = Counter(self.sample.label)
+        all_fit = all(0 < sizes[k] <= entry.population for k, entry in enumerate(self.classes))
+        if not all_fit or len(sizes) > len(self.classes):
+            raise KeyFault("sample.label", "must have rows of every class, and no more than the class has")
+        if len(self.sample.label) < self._population <= self.sample.size:
+            raise KeyFault("sample.size", "is greater than the sample")
+
+    def _check_sample_rows(self) -> None:
+        sample = self.sample
+        rows = len(sample.label)
+        if sample.codes or self.levels:
+            codes = sample.codes or []
+            check_shape(codes, "sample.codes", (rows, len(self.levels)))
+            for column, levels in zip(zip(*codes, strict=True), self.levels.values(), strict=False):
+                if max(column) >= len(levels):
+                    raise KeyFault("sample.codes", "has a level that its column lacks")
+        check_shape(sample.values, "sample.values", (rows, len(self.columns.numeric)))
+        if sample.weight is not None:
+            check_shape(sample.weight, "sample.weight", (rows,))
+        if sample.group is not None:
+            check_shape(sample.group, "sample.group", (rows,))
+
+    def _check_moments(self) -> None:
+        if self.pooled_scatter is None:
+            if self._population > self.sample.size:
+                raise KeyFault("pooled_scatter", "is missing")
+            return
+        moments = [entry.moments for entry in self.classes if entry.moments]
+        if len(moments) < len(self.classes):
+            raise KeyFault("moments", "is missing in some class")
+        d = len(self.columns.numeric) + sum(map(len, self.levels.values()))
+        shape = check_shape(self.pooled_scatter, "pooled_scatter", (d,), (d, d))
+        if moments:  # the classes may keep less than the pooled scatter does, but all keep the same
+            shape = check_shape(moments[0].scatter, "scatter", (d,), shape)
+        for entry in moments:
+            check_shape(entry.mean, "mean", (d,))
+            check_shape(entry.scatter, "scatter", shape)
 
 
 class _ClassOfVersion1(ClassMoments):
@@ -64,6 +129,8 @@ class _SkippedInVersion1(Document):
 
 
 class _Version1(Document):
+    """A moments file that kept only complete rows, class by class, with an indicator for every level."""
+
     label: str
     label_guessed: bool
     weights: str | None
@@ -75,50 +142,82 @@ class _Version1(Document):
     classes: list[_ClassOfVersion1]
     pooled_scatter: Matrix | Vector
 
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        d = len(self.numeric) + sum(map(len, self.categories.values()))
+        for k, entry in enumerate(self.classes):
+            check_shape(entry.mean, f"classes[{k}].mean", (d,))
+            check_shape(entry.tuning_rows, f"classes[{k}].tuning_rows", (len(entry.tuning_rows), d))
+        has_rows = any(entry.tuning_rows for entry in self.classes)
+        if has_rows and not all(self.categories.values()):
+            raise KeyFault("categories", "has a column with no level")
+        return self
+
+    def indicators(self) -> dict[str, slice]:
+        """Return where each categorical column's indicators stand in a row."""
+        places = {}
+        start = len(self.numeric)
+        for column, levels in self.categories.items():
+            places[column] = slice(start, start + len(levels))
+            start += len(levels)
+        return places
+
 
 def from_version_1(root: dict[str, Any]) -> dict[str, Any]:
-    """Version 1 kept only complete rows, class by class, with an indicator for every level."""
+    """Return the JSON object of version 2 that says the same."""
     old = checked(root, _Version1)
-    indicators, end = {}, len(old.numeric)
-    for column, levels in old.categories.items():
-        indicators[column], end = range(end, end + len(levels)), end + len(levels)
-    for k, entry in enumerate(old.classes):
-        array(entry.mean, f"classes[{k}].mean", (end,))
-        array(entry.tuning_rows, f"classes[{k}].tuning_rows", (len(entry.tuning_rows), end))
-    rows = [row for entry in old.classes for row in entry.tuning_rows]
-    if rows and not all(indicators.values()):
-        raise KeyFault("categories", "has a column with no level")
-    roles = {key: root[key] for key in ("label", "label_guessed", "numeric", "features_named", "left_out")}
-    weights = [w for entry in old.classes for w in entry.tuning_weights or [1.0] * len(entry.tuning_rows)]
+    roles = old.model_dump(include={"label", "label_guessed", "numeric", "weights", "features_named", "left_out"})
+    classes = [
+        {
+            "name": entry.name,
+            "rows": entry.rows + old.skipped.by_class.get(entry.name, 0),
+            "population": entry.rows,
+            "weight": entry.weight,
+            "moments": {key: getattr(entry, key) for key in ClassMoments.model_fields},
+        }
+        for entry in old.classes
+    ]
     return {
         "format": root["format"],
         "version": 2,
-        "columns": roles | {"weights": old.weights, "categorical": list(old.categories)},
-        "levels": {
-            column: {
-                level: max(1, round(sum(entry.rows * entry.mean[j] for entry in old.classes)))
-                for level, j in zip(levels, indicators[column], strict=True)
-            }
-            for column, levels in old.categories.items()
-        },
+        "columns": roles | {"categorical": list(old.categories)},
+        "levels": _levels_of_version_1(old),
         "holes": old.skipped.by_column,
         "unlabelled": old.skipped.unlabelled,
-        "classes": [
-            {
-                "name": entry.name,
-                "rows": entry.rows + old.skipped.by_class.get(entry.name, 0),
-                "population": entry.rows,
-                "weight": entry.weight,
-                "moments": {key: getattr(entry, key) for key in ClassMoments.model_fields},
-            }
-            for entry in old.classes
-        ],
+        "classes": classes,
         "pooled_scatter": old.pooled_scatter,
-        "sample": {
-            "size": max(len(rows), 1),
-            "label": [k for k, entry in enumerate(old.classes) for _ in entry.tuning_rows],
-            "values": [row[: len(old.numeric)] for row in rows],
-            "codes": [[max(span, key=row.__getitem__) - span.start for span in indicators.values()] for row in rows],
-            "weight": weights if old.weights else None,
-        },
+        "sample": _sample_of_version_1(old),
     }
+
+
+def _levels_of_version_1(old: _Version1) -> dict[str, dict[str, int]]:
+    """Return the rows of each level, which follow from the means of its indicator."""
+    counts: dict[str, dict[str, int]] = {}
+    for column, place in old.indicators().items():
+        counts[column] = {}
+        for j, level in enumerate(old.categories[column], start=place.start):
+            rows = sum(entry.rows * entry.mean[j] for entry in old.classes)
+            counts[column][level] = max(1, round(rows))
+    return counts
+
+
+def _sample_of_version_1(old: _Version1) -> dict[str, Any]:
+    rows: Matrix = []
+    labels: list[int] = []
+    weights: Vector = []
+    for k, entry in enumerate(old.classes):
+        rows += entry.tuning_rows
+        labels += [k] * len(entry.tuning_rows)
+        weights += entry.tuning_weights or [1.0] * len(entry.tuning_rows)
+    places = old.indicators().values()
+    return {
+        "size": max(len(rows), 1),
+        "label": labels,
+        "values": [row[: len(old.numeric)] for row in rows],
+        "codes": [[_level_code(row[place]) for place in places] for row in rows],
+        "weight": weights if old.weights else None,
+    }
+
+
+def _level_code(indicators: Vector) -> int:
+    return indicators.index(max(indicators))
