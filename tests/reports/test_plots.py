@@ -75,6 +75,14 @@ def test_the_ticks_of_a_transformed_axis_are_in_its_own_unit(cli, drawn):
     assert len(labels) > 3
 
 
+def test_an_axis_whose_ends_round_to_one_number_is_still_drawn(cli, drawn):
+    transforms = {"x1": {"kind": "asinh", "centre": 1e150}}
+    model = typed(("a", 0.5, [0]), ("b", 0.5, [2]), covariance=[1], transforms=transforms)
+    with np.errstate(all="ignore"):
+        cli("boundary", model, "--plot", "p.svg")
+    assert "1e+150" in [text.get_text() for text in drawn[0].texts]
+
+
 SHARED = "--covariance", "shared"
 
 

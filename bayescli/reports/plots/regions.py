@@ -9,7 +9,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
-from bayescli.arrays import Array
+from bayescli.arrays import Array, quotient
 from bayescli.model.model import Model
 from bayescli.model.transforms import Transform, in_own_units, transform_of
 from bayescli.reports.drawing import colour, marker, view_caption
@@ -216,7 +216,7 @@ def _fill_intervals(axes: Axes, model: Model, low: float, high: float, top: floa
             axes.axvline(region.start, color=INK, lw=0.9)
             cut, *ends = in_own_units(np.c_[[region.start, low, high]], model.schema.features, model.transforms)[:, 0]
             # Far from 0, the leading digits are the same all along the axis.
-            common_digits = int(np.log10(abs(cut) / np.ptp(ends) + 1))
+            common_digits = int(np.log10(quotient(abs(cut), np.ptp(ends)) + 1))
             text = number(cut, 4 + common_digits)
             axes.annotate(text, (region.start, top), (3, -4), textcoords="offset points", size=8, rotation=90, va="top")
 
