@@ -21,6 +21,7 @@ Vector = list[StrictFloat]
 Matrix = list[Vector]
 Shape = tuple[int, ...]
 
+MAX_COUNT = 10**14  # beyond any table's rows, and the counts of all classes still add up within 64 bits
 MISSPELLING_LIKENESS = 0.75  # by difflib's ratio: one wrong letter in four
 
 
@@ -152,11 +153,12 @@ def _steps_to(fault: ErrorDetails, root: dict[str, Any]) -> list[str]:
         if isinstance(value, dict) and step in value:
             steps.append(f".{step}")
             value = value[step]
-        elif isinstance(value, list) and isinstance(step, int):
+        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
             steps.append(f"[{step}]")
             value = value[step]
     if fault["type"] == "missing":
-        steps.append(f".{fault['loc'][-1]}")
+        last = fault["loc"][-1]
+        steps.append(f"[{last}]" if isinstance(last, int) else f".{last}")
     return steps
 
 

@@ -1,5 +1,6 @@
 """The keys of the model file, and how they must fit together. The JSON Schema is made from them."""
 
+import sys
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
 
@@ -7,12 +8,12 @@ import numpy as np
 from pydantic import Field, StrictFloat, model_validator
 
 from bayescli.errors import OptionError
-from bayescli.limits import check_size
+from bayescli.limits import MAX_FEATURES, check_size
 from bayescli.model.preferences import PRIOR_SLACK, normalised_priors
 from bayescli.model.schema import Feature, Schema
 from bayescli.model.training import Training
 from bayescli.names import tidy
-from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, check_shape, distinct, is_matrix
+from bayescli.storage.json_file import MAX_COUNT, Document, KeyFault, Matrix, Vector, check_shape, distinct, is_matrix
 
 Positive = Annotated[StrictFloat, Field(gt=0)]
 
@@ -129,12 +130,15 @@ class ModelDocument(Document):
         self._check_features()
         self._check_classes()
         if self.training:
-            _check_training(self.training, len(self.classes), len(self.features))
+            _check_training_shapes(self.training, len(self.classes), len(self.features))
         self._check_means_or_components()
         self._check_covariances()
         self._check_means_and_weights()
         self._check_transforms()
         self._check_calibration()
+        if self.training:
+            self._check_logged_columns(self.training)
+            _check_statistics(self.training, len(self.classes), len(self.features))
         return self
 
     def _check_features(self) -> None:
@@ -200,10 +204,13 @@ class ModelDocument(Document):
                 if abs(total - 1) > PRIOR_SLACK + WEIGHT_ROUNDING:
                     raise KeyFault(f"classes[{k}].components", f"has weights that add up to {total:g}, not 1")
 
+    def _numeric_features(self) -> set[str]:
+        return set(self.features) - self.derived_features().keys()
+
     def _check_transforms(self) -> None:
         if not self.transforms:
             return
-        numeric = set(self.features) - self.derived_features().keys()
+        numeric = self._numeric_features()
         for column, entry in self.transforms.items():
             if tidy(column) not in numeric:
                 raise KeyFault(f"transforms.{column}", "is not a numeric feature of the model")
@@ -218,8 +225,17 @@ class ModelDocument(Document):
         if max(map(abs, self.calibration.offsets)) > MAX_OFFSET:
             raise KeyFault("calibration.offsets", "must be between -1e6 and 1e6")
 
+    def _check_logged_columns(self, training: Training) -> None:
+        """Check the columns that cross-validation will take the logarithms of again."""
+        if training.steps is None or not training.steps.log:
+            return
+        numeric = set(map(tidy, training.candidates.numeric)) if training.candidates else self._numeric_features()
+        for column in training.steps.log:
+            if tidy(column) not in numeric:
+                raise KeyFault("training.steps.log", f"names '{column}', which is no numeric column of the model")
 
-def _check_training(training: Training, classes: int, features: int) -> None:
+
+def _check_training_shapes(training: Training, classes: int, features: int) -> None:
     if training.leave_one_out:
         check_shape(training.leave_one_out.by_class, "training.leave_one_out.by_class", (classes,))
     if training.distances:
@@ -236,3 +252,19 @@ def _check_training(training: Training, classes: int, features: int) -> None:
         if statistics.centroids is not None:
             variates = len(statistics.eigenvalues or ())
             check_shape(statistics.centroids, "training.statistics.centroids", (classes, variates))
+
+
+def _check_statistics(training: Training, classes: int, features: int) -> None:
+    """Refuse figures that no training gives, and that the reports cannot compute with."""
+    if training.leave_one_out and training.leave_one_out.rows > MAX_COUNT:
+        raise KeyFault("training.leave_one_out.rows", "is too large to compute with")
+    if training.box_m and training.box_m.df > MAX_COUNT:
+        raise KeyFault("training.box_m.df", "is too large to compute with")
+    tested = training.statistics.features if training.statistics else features
+    least = 0 if training.wilks_lambda is None else 1
+    if not least <= tested <= MAX_FEATURES:
+        raise KeyFault("training.statistics.features", f"must be from {least} to {MAX_FEATURES:,}")
+    # With one canonical variate, Rao's F has the reciprocal of lambda in it, and otherwise only a root of that.
+    has_one_variate = min(tested, classes - 1) == 1
+    if has_one_variate and training.wilks_lambda and training.wilks_lambda < sys.float_info.min:
+        raise KeyFault("training.wilks_lambda", "is too small to compute with")

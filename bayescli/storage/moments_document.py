@@ -6,8 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat, model_validator
 
 from bayescli.model.roles import Roles
-from bayescli.storage.json_file import Document, KeyFault, Matrix, Vector, check_shape, checked, distinct
+from bayescli.storage.json_file import MAX_COUNT, Document, KeyFault, Matrix, Vector, check_shape, checked, distinct
 
+Rows = Annotated[int, Field(ge=0, le=MAX_COUNT)]
+SomeRows = Annotated[int, Field(gt=0, le=MAX_COUNT)]
 Weight = Annotated[StrictFloat, Field(ge=0, le=1e300)]
 # In both, −1 is a missing cell, and the upper bound is within the type of the array that holds them.
 LevelCode = Annotated[int, Field(ge=-1, le=30_000)]
@@ -17,7 +19,7 @@ GroupCode = Annotated[int, Field(ge=-1, lt=1 << 62)]
 class ClassMoments(Document):
     """The moments of a class's complete rows."""
 
-    rows: NonNegativeInt
+    rows: Rows
     weight: Weight
     mean: Vector
     scatter: Matrix | Vector
@@ -27,8 +29,8 @@ class CountedClass(Document):
     """A class, with its counts over all rows."""
 
     name: str
-    rows: PositiveInt  # all that have its label
-    population: PositiveInt  # those that the sample is drawn from
+    rows: SomeRows  # all that have its label
+    population: SomeRows  # those that the sample is drawn from
     weight: Weight
     moments: ClassMoments | None = None
 
@@ -50,10 +52,10 @@ class MomentsDocument(Document):
     format: str
     version: Literal[2]
     columns: Roles
-    levels: dict[str, dict[str, PositiveInt]]
-    holes: dict[str, NonNegativeInt]
+    levels: dict[str, dict[str, SomeRows]]
+    holes: dict[str, Rows]
     ranges: dict[str, tuple[StrictFloat, StrictFloat]] = Field(default_factory=dict)
-    unlabelled: NonNegativeInt
+    unlabelled: Rows
     classes: list[CountedClass]
     pooled_scatter: Matrix | Vector | None = None
     sample: SampleEntry
@@ -70,6 +72,8 @@ class MomentsDocument(Document):
         self._check_sample_sizes()
         self._check_sample_rows()
         self._check_moments()
+        if not set(self.columns.logged) <= set(self.columns.numeric):
+            raise KeyFault("columns.logged", "must name numeric columns")
         return self
 
     @property
@@ -98,6 +102,10 @@ class MomentsDocument(Document):
             check_shape(sample.weight, "sample.weight", (rows,))
         if sample.group is not None:
             check_shape(sample.group, "sample.group", (rows,))
+            if not self.columns.groups:
+                raise KeyFault("columns.groups", "is missing")
+        elif rows and self.columns.groups:
+            raise KeyFault("sample.group", "is missing")
 
     def _check_moments(self) -> None:
         if self.pooled_scatter is None:
@@ -196,7 +204,7 @@ def _levels_of_version_1(old: _Version1) -> dict[str, dict[str, int]]:
     for column, place in old.indicators().items():
         counts[column] = {}
         for j, level in enumerate(old.categories[column], start=place.start):
-            rows = sum(entry.rows * entry.mean[j] for entry in old.classes)
+            rows = sum(entry.rows * min(max(entry.mean[j], 0), 1) for entry in old.classes)
             counts[column][level] = max(1, round(rows))
     return counts
 
