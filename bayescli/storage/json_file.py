@@ -189,7 +189,7 @@ def _has_shape(values: Sequence[Any], shape: Shape) -> bool:
         return False
     if len(shape) == 1:
         return not is_matrix(values)
-    return all(isinstance(row, list) and len(row) == shape[1] for row in values)
+    return not values or (is_matrix(values) and set(map(len, values)) == {shape[1]})
 
 
 def _shape_in_words(shape: Shape) -> str:

@@ -1,6 +1,7 @@
 """The keys of the moments file, how they must fit together, and how those of version 1 become those of today."""
 
 from collections import Counter
+from operator import itemgetter
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StrictFloat, model_validator
@@ -94,8 +95,8 @@ class MomentsDocument(Document):
         if sample.codes or self.levels:
             codes = sample.codes or []
             check_shape(codes, "sample.codes", (rows, len(self.levels)))
-            for column, levels in zip(zip(*codes, strict=True), self.levels.values(), strict=False):
-                if max(column) >= len(levels):
+            for j, levels in enumerate(self.levels.values()):
+                if codes and max(map(itemgetter(j), codes)) >= len(levels):
                     raise KeyFault("sample.codes", "has a level that its column lacks")
         check_shape(sample.values, "sample.values", (rows, len(self.columns.numeric)))
         if sample.weight is not None:
