@@ -14,7 +14,7 @@ import polars as pl
 
 @contextmanager
 def parquet_output(file: IO[bytes]) -> Iterator[Callable[[pl.DataFrame], None]]:
-    """Polars cannot append to a Parquet file, so the blocks wait on disk and are streamed into it at the end."""
+    """Give a function that adds a block. Polars cannot append to Parquet, so the blocks wait on disk until the end."""
     with tempfile.TemporaryDirectory(prefix="bayescli-") as folder:
         parts: list[str] = []
         types: dict[str, set[pl.DataType]] = defaultdict(set)
@@ -23,10 +23,11 @@ def parquet_output(file: IO[bytes]) -> Iterator[Callable[[pl.DataFrame], None]]:
             parts.append(os.path.join(folder, f"{len(parts)}.arrow"))
             frame.write_ipc(parts[-1])
             for name, dtype in frame.schema.items():
-                types[name] |= {dtype} - {pl.Null()}
+                if dtype != pl.Null:
+                    types[name].add(dtype)
 
         def scan(part: str) -> pl.LazyFrame:
-            """A column whose type differs between inputs becomes text, as any other cast could change its values."""
+            """Read a block. A column of several types becomes text, as any other cast could change its values."""
             mixed: dict[Any, Any] = {name: pl.String for name, found in types.items() if len(found) > 1}
             return pl.scan_ipc(part, glob=False).cast(mixed)
 

@@ -26,32 +26,47 @@ def _series(column: Column) -> pl.Series:
 
 def json_lines(frame: pl.DataFrame) -> bytes:
     content = io.BytesIO()
-    columns = {c.name: _spelt_out(c) if "Binary" in str(c.dtype) else c for c in frame.get_columns()}
+    columns = {
+        column.name: _spelt_out(column) if "Binary" in str(column.dtype) else column for column in frame.get_columns()
+    }
     pl.DataFrame(columns).write_ndjson(content)
     return content.getvalue()
 
 
 def csv_header(names: Sequence[str], delimiter: str, verbatim: bool) -> tuple[bytes, int]:
-    """The line, and how many of its cells got an apostrophe."""
-    return as_csv([names], delimiter, verbatim), 0 if verbatim else sum(guarded(name) != name for name in names)
+    """Return the line, and how many of its cells got an apostrophe."""
+    count = 0 if verbatim else sum(guarded(name) != name for name in names)
+    return as_csv([names], delimiter, verbatim), count
 
 
 def csv_rows(frame: pl.DataFrame, delimiter: str, verbatim: bool) -> tuple[bytes, int]:
-    """The lines, and how many of their cells got an apostrophe."""
-    columns, count = {}, 0
+    """Return the lines, and how many of their cells got an apostrophe."""
+    columns = {}
+    count = 0
     for position, column in enumerate(frame.get_columns()):
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Categorical, pl.Enum):
             column = _spelt_out(column)
         if column.dtype == pl.String and not _starts_safely(column):
             column = column.alias("")  # Polars would take a name such as ^a$ for a pattern
-            if not verbatim and (found := int((formulas := column.str.contains(FORMULA)).sum())):
-                column, count = ("'" + column).zip_with(formulas.fill_null(False), column), count + found
-            if (empty := column == "").any():  # Polars would quote it
-                column = column.set(empty.fill_null(False), None)
+            if not verbatim:
+                column, formulas = _guarded_column(column)
+                count += formulas
+            is_empty = column == ""
+            if is_empty.any():  # Polars would quote it
+                column = column.set(is_empty.fill_null(False), None)
         columns[str(position)] = column
     content = io.BytesIO()
     pl.DataFrame(columns).write_csv(content, include_header=False, separator=delimiter)
     return content.getvalue(), count
+
+
+def _guarded_column(column: pl.Series) -> tuple[pl.Series, int]:
+    """Put an apostrophe before each formula, and count them."""
+    is_formula = column.str.contains(FORMULA)
+    count = int(is_formula.sum())
+    if count:
+        column = ("'" + column).zip_with(is_formula.fill_null(False), column)
+    return column, count
 
 
 def _starts_safely(column: pl.Series) -> bool:
@@ -61,5 +76,5 @@ def _starts_safely(column: pl.Series) -> bool:
 
 
 def _spelt_out(column: pl.Series) -> pl.Series:
-    """For the Parquet types that a format cannot hold."""
+    """Turn a Parquet type that the format cannot hold into text."""
     return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
