@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import pandas as pd
 
+from bayescli.checks.error_gates import check_gates
 from bayescli.frames import BayesWarning as BayesWarning
 from bayescli.frames import (
     Columns,
@@ -89,12 +90,11 @@ class Model:
         rule = as_rule(priors, costs, cost_matrix)
         with job_context(ReadOptions.of(given), jobs) as context:
             sources = [as_table(frame, context)]
-            model = classify.with_rule(self._model, rule, sources, context)
-            scoring = classify.Scoring(model, options, reads_kept_columns=False)
-            blocks = scoring.run(sources, lambda _, scored: scored, context)
-            scores = scores_frame(frame, [done.result for done in blocks], context.workers)
+            scorer = replace(classify.classify(self._model, sources, options, rule, context), carries_kept=False)
+            blocks = [scored for _, scored in scorer.run(sources, lambda _, scored: scored, context)]
+            scores = scores_frame(frame, blocks, context)
         if rule.priors == "estimate":
-            scores.attrs["priors"] = dict(zip(model.classes, model.rule.priors.tolist(), strict=True))
+            scores.attrs["priors"] = dict(zip(self.classes, scorer.model.rule.priors.tolist(), strict=True))
         return scores
 
     def error_rate(
@@ -126,7 +126,7 @@ class Model:
         with job_context(ReadOptions.of(given), jobs) as context:
             sources = [] if frame is None else [as_table(frame, context)]
             report = error_rate.error_rate(self._model, sources, options, rule, context)
-            error_rate.check_gates(report, options, rule, context.listener)
+            check_gates(report, options, rule, context.listener)
         return _as_read_back(error_document(report))
 
     def boundary(

@@ -1,5 +1,6 @@
 """Array types, small functions that NumPy lacks, and the ways in which work on arrays is divided."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
@@ -78,6 +79,12 @@ def log_sum_exp(terms: Array) -> Array:
 def sums_by(codes: Indices, values: Array | None, groups: int = 0) -> Array:
     """Return the sum of each code's values, or else its count."""
     return np.bincount(codes, values, groups).astype(float, copy=False)
+
+
+def tallied(names: Iterable[T], counts: Iterable[float]) -> Counter[T]:
+    """Pair names with their counts, leaving out those of 0."""
+    pairs = zip(names, np.asarray(counts).tolist(), strict=False)
+    return Counter({name: count for name, count in pairs if count})
 
 
 def any_in_row(mask: Mask) -> Mask:

@@ -13,13 +13,12 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from bayescli.jobs.data.sources import cost_matrix_reading, rule_options
-from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.workers import Workers
 from bayescli.model.prediction import Choices, Column
 from bayescli.model.preferences import RuleOptions
 from bayescli.options import ReadOptions
 from bayescli.results import Scored
+from bayescli.rows.context import Context
+from bayescli.rows.sources import cost_matrix_reading, rule_options
 from bayescli.tables.typed import PandasTable
 
 Path = str | os.PathLike[str]
@@ -36,7 +35,7 @@ class BayesWarning(UserWarning):
 @contextmanager
 def job_context(reading: ReadOptions, jobs: int | None = None) -> Iterator[Context]:
     """The job's own threads fill the cores, so BLAS gets none. Its warnings are issued at the end."""
-    context = Context(reading, Workers(jobs))
+    context = Context(reading, jobs=jobs)
     with _blas().limit(limits=1):
         yield context
     for notice in context.listener.notices:
@@ -66,9 +65,9 @@ def as_rule(priors: Priors, costs: Costs, cost_matrix: CostMatrix) -> RuleOption
     return rule_options(priors, costs, None if cost_matrix is None else os.fspath(cost_matrix))
 
 
-def scores_frame(frame: pd.DataFrame, blocks: Sequence[Scored], workers: Workers) -> pd.DataFrame:
+def scores_frame(frame: pd.DataFrame, blocks: Sequence[Scored], context: Context) -> pd.DataFrame:
     by_column = zip(*(block.predictions.columns.values() for block in blocks), strict=True)
-    scores = (workers.map if len(blocks) > 1 else map)(_joined, by_column)
+    scores = (context.map if len(blocks) > 1 else map)(_joined, by_column)
     columns = [*(frame.iloc[:, j].array.copy() for j in blocks[0].kept), *scores]
     return pd.DataFrame(dict(zip(blocks[0].names, columns, strict=True)), index=frame.index, copy=False)
 

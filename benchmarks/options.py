@@ -9,14 +9,14 @@ PARSE_ONLY = """
 import sys
 from bayescli.cli import process
 process.prepare()
-from bayescli.jobs.data.sources import table_of
-from bayescli.jobs.data.stream import Task, stream
-from bayescli.jobs.run.context import Context
+from bayescli.rows.context import Context
+from bayescli.rows.sources import opened
 from bayescli.tables.table import Request
 process.prepare_for_data()
-table = table_of(sys.argv[1], (), Context())
-for _ in stream([Task(table, Request(range(len(table.columns) - 1)), lambda *_: None)], Context()):
-    pass
+with opened(sys.argv[1], (), Context()) as table:
+    blocks = table.blocks(Request(range(len(table.columns) - 1)), 1 << 20)
+    for _ in Context().map(lambda pending: pending.read(), blocks):
+        pass
 process.leave(0)
 """
 

@@ -82,14 +82,14 @@ def drawn(monkeypatch):
     from bayescli.reports.plots import canvas
 
     found = []
-    plotted = canvas.plotted
+    picture = canvas.picture
 
-    def plotted_and_kept(draw, *arguments):
+    def picture_and_kept(draw, *arguments):
         def draw_and_keep(axes):
             draw(axes)
             found.append(axes)
 
-        return plotted(draw_and_keep, *arguments)
+        return picture(draw_and_keep, *arguments)
 
-    monkeypatch.setattr(canvas, "plotted", plotted_and_kept)
+    monkeypatch.setattr(canvas, "picture", picture_and_kept)
     return found

@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 from support import ROOT, TEXTBOOK
@@ -16,6 +17,8 @@ LAYERS = [
     *([part] for part in MATHEMATICS),
     ["results"],
     ["tables", "storage", "reports"],
+    ["checks"],
+    ["rows"],
     ["jobs"],
     ["frames", "cli"],
     ["api"],
@@ -23,10 +26,15 @@ LAYERS = [
 ]
 
 
-def imports_of(layer):
-    paths = [*ROOT.glob(f"bayescli/{layer}/**/*.py"), *ROOT.glob(f"bayescli/{layer}.py")]
+def imports_of(part):
+    paths = [*ROOT.glob(f"bayescli/{part}/**/*.py"), *ROOT.glob(f"bayescli/{part}.py")]
     assert paths
-    for node in (node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))):
+    return [name for path in paths for name in imports_in(path)]
+
+
+def imports_in(path):
+    """Wherever they stand: inside functions and under TYPE_CHECKING too."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -51,8 +59,23 @@ def test_every_part_has_a_layer():
     assert parts == {part for layer in LAYERS for part in layer}
 
 
-def test_jobs_see_no_parser():
-    assert not {name.split(".")[0] for name in imports_of("jobs")} & {"pandas", "polars"}
+@pytest.mark.parametrize("part", ["checks", "rows", "jobs"])
+def test_no_parser_is_seen_above_the_tables(part):
+    assert not {name.split(".")[0] for name in imports_of(part)} & {"pandas", "polars"}
+
+
+def test_no_modules_import_one_another_in_a_circle():
+    modules = {
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in ROOT.glob("bayescli/**/*.py")
+    }
+    del modules["bayescli"]  # it names the public interface, which it loads only on first use
+    graph = {
+        name: {used if used in modules else used.rpartition(".")[0] for used in imports_in(path)} & modules.keys()
+        for name, path in modules.items()
+    }
+    assert graph["bayescli.jobs.train"] >= {"bayescli.fit.learning", "bayescli.jobs.accumulate"}
+    TopologicalSorter(graph).prepare()  # raises an error that names the circle
 
 
 def test_every_library_that_is_imported_is_declared():

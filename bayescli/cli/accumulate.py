@@ -25,14 +25,15 @@ def accumulate(
 
     Up to 500 features it serves any model. For more, give the --covariance that train will use.
     """
+    from bayescli.checks.labels import warn_of_unlabelled
     from bayescli.jobs import accumulate as job
-    from bayescli.jobs.data.training_rows import warn_of_unlabelled
+    from bayescli.rows.context import Context
     from bayescli.storage.moments_file import dump_moments
 
     process.prepare_for_data()
     check_files(data, output)
     with Terminal(quiet=quiet) as terminal:
-        summary = job.accumulate(data, columns, fit, terminal.context(reading, jobs))
+        summary = job.accumulate(data, columns, fit, Context(reading, terminal, jobs))
     warn_of_unlabelled(summary.census.unlabelled, terminal)
     write_file(output, dump_moments(summary))
     if not quiet:

@@ -37,6 +37,10 @@ def _top(
     """A Gaussian Bayes classifier: train it, classify with it, and see how and how often it errs."""
 
 
+def _named_command(arguments: list[str]) -> list[str]:
+    return [name for name in arguments[:1] if name in COMMANDS]
+
+
 def application(arguments: list[str]) -> typer.Typer:
     """Typer builds every option of every command before it looks at one, so give it only the command that is named."""
     app = typer.Typer(
@@ -46,29 +50,26 @@ def application(arguments: list[str]) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
         epilog="Example:\n\nbayescli train iris.csv -o model.json\n\nbayescli classify model.json iris.csv",
     )
-    for name in [name for name in arguments[:1] if name in COMMANDS] or COMMANDS:
+    for name in _named_command(arguments) or COMMANDS:
         command, example = COMMANDS[name]
         app.command(name, cls=PlainCommand, epilog=f"Example:\n\n{example}")(for_typer(command))
     return app
 
 
 def run(given: list[str] | None = None) -> int:
-    """The exit status. On Windows, Typer expands wildcards only in arguments that it takes from the process."""
+    """Return the exit status. On Windows, Typer expands wildcards only in arguments that it takes from the process."""
     arguments = sys.argv[1:] if given is None else given
     try:
         command = typer.main.get_command(application(arguments))
         return command.main(given, "bayescli", standalone_mode=False) or DONE
     except BayesError as error:
         messages.say("error", error.fact, error.remedy)
-        return (
-            GATE_FAILED if isinstance(error, GateError) else BAD_USAGE if isinstance(error, OptionError) else BAD_INPUT
-        )
+        return {GateError: GATE_FAILED, OptionError: BAD_USAGE}.get(type(error), BAD_INPUT)
     except typer.TyperException as error:
         if arguments:
-            helper = " ".join(["bayescli", *(name for name in arguments[:1] if name in COMMANDS), "--help"])
-            messages.say(
-                "error", error.format_message().replace("Value error, ", "").rstrip(".") + ".", f"See '{helper}'."
-            )
+            fact = error.format_message().replace("Value error, ", "").rstrip(".")
+            help_command = " ".join(["bayescli", *_named_command(arguments), "--help"])
+            messages.say("error", f"{fact}.", f"See '{help_command}'.")
         return error.exit_code
     except MemoryError:
         messages.say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")

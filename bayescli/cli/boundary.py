@@ -4,9 +4,10 @@ from typing import Annotated
 
 from bayescli.cli import process
 from bayescli.cli.flags import CostMatrix, Costs, Format, Jobs, ModelPath, Output, Priors, Quiet
-from bayescli.cli.terminal import Terminal, goes_to_terminal, report_format, write_data, write_page
+from bayescli.cli.terminal import Terminal, goes_to_terminal, write_data, write_page
 from bayescli.options import BoundaryOptions, ReadOptions
 from bayescli.options.group import Flag, Panel
+from bayescli.reports.data.formats import report_format
 from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
@@ -29,7 +30,8 @@ def boundary(
 ) -> None:
     """Show the equation of the boundary between each two classes, and draw the regions."""
     from bayescli.jobs import boundary as job
-    from bayescli.jobs.data.sources import rule_options
+    from bayescli.rows.context import Context
+    from bayescli.rows.sources import rule_options
     from bayescli.storage.model_file import load_model
 
     check_files([model, data, cost_matrix], output, options.plot)
@@ -39,7 +41,7 @@ def boundary(
     if data:
         process.prepare_for_data()
     with Terminal(quiet=quiet) as terminal:
-        report = job.boundary(load_model(model), data, options, rule, terminal.context(reading, jobs), shows_map)
+        report = job.boundary(load_model(model), data, options, rule, Context(reading, terminal, jobs), shows_map)
 
     if chosen_format != "table":
         from bayescli.reports.data.documents import boundary_document

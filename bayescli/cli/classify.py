@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from bayescli.cli import process
 from bayescli.cli.flags import Cluster, CostMatrix, Costs, Format, Jobs, ModelPath, Output, Priors, Quiet, files
@@ -6,14 +6,8 @@ from bayescli.cli.terminal import Terminal, goes_to_terminal, write_page
 from bayescli.errors import OptionError
 from bayescli.options import ClassifyOptions, ReadOptions
 from bayescli.options.group import Flag, Panel
-from bayescli.paths import PARQUET, extension
 from bayescli.storage.output import check_files, create_folder
 from bayescli.streams import check_present
-
-if TYPE_CHECKING:
-    from bayescli.jobs.classify import Scoring
-    from bayescli.jobs.run.context import Context
-    from bayescli.jobs.score_files import ScoreFile
 
 EXAMPLE = "bayescli classify model.json new.csv --keep id --explain 2 -o scores.csv"
 
@@ -47,62 +41,45 @@ def classify(
             "Folds need all the labelled rows here.", "Use `cv` without `point`, `cluster` and `priors=estimate`."
         )
 
+    from bayescli.cli import scores
+    from bayescli.cli.points import point_table
     from bayescli.jobs import classify as job
-    from bayescli.jobs import score_files
-    from bayescli.jobs.data.points import point_table
-    from bayescli.jobs.data.sources import rule_options
+    from bayescli.rows.context import Context
+    from bayescli.rows.sources import rule_options
     from bayescli.storage.model_file import load_model
 
     process.prepare_for_data()
     inputs = [model, *paths, cost_matrix]
     check_files(inputs, output)
+    if format is None and output_dir is None and goes_to_terminal(output) and not verbatim:
+        format = "table"
+    file = scores.ScoreFile.at(output, format, verbatim)
     with Terminal(quiet=quiet) as terminal:
         loaded = load_model(model)
-        context = terminal.context(reading, jobs)
+        context = Context(reading, terminal, jobs)
         rule = rule_options(priors, costs, cost_matrix, reading.encoding)
         sources = [point_table(point, loaded.schema.columns, reading)] if point else paths
-        scoring = job.Scoring(job.with_rule(loaded, rule, sources, context), options)
+        scorer = job.classify(loaded, sources, options, rule, context)
         if output_dir is not None:
-            _write_each(
-                scoring,
-                score_files.outputs_in(output_dir, paths, format, verbatim),
-                output_dir,
-                inputs,
-                context,
-                cluster,
-            )
-        elif format == "table" or (format is None and goes_to_terminal(output) and not verbatim):
+            outputs = scores.outputs_in(output_dir, paths, format, verbatim)
+            if not cluster:  # a cluster's workers may see files that this machine does not
+                check_present(paths)
+            create_folder(output_dir)
+            check_files(inputs, None, *(each.path for each in outputs.values()))
+            if cluster:
+                scores.write_each_on_cluster(cluster, scorer, outputs, context)
+            else:
+                scores.write_each(scorer, outputs, context)
+        elif format == "table":
             from bayescli.reports.text.predictions import Preview
 
-            score_files.check_verbatim(verbatim, "table")
-            preview = Preview(scoring.model)
-            for done in scoring.run(sources, lambda _, scored: scored, context):
-                preview.add(done.result)
+            preview = Preview(scorer.model)
+            for _, scored in scorer.run(sources, lambda _, scored: scored, context):
+                preview.add(scored)
             terminal.clear()
             write_page(preview.page(), output)
         else:
-            score_files.write_scores(scoring, sources, score_files.ScoreFile.at(output, format, verbatim), context)
-
-
-def _write_each(
-    scoring: "Scoring",
-    outputs: "dict[str, ScoreFile]",
-    folder: str,
-    inputs: list[str | None],
-    context: "Context",
-    cluster: str | None,
-) -> None:
-    from bayescli.jobs.run.cluster import write_each_on_cluster
-    from bayescli.jobs.score_files import write_each
-
-    if not cluster:
-        check_present(outputs)
-    create_folder(folder)
-    check_files(inputs, None, *(file.path for file in outputs.values()))
-    if cluster:
-        write_each_on_cluster(cluster, scoring, outputs, context)
-    else:
-        write_each(scoring, outputs, context)
+            scores.write_together(scorer, sources, file, context)
 
 
 def _check_usage(
@@ -121,7 +98,5 @@ def _check_usage(
             "A directory takes the full scores of files.",
             "Use `output_dir` without `output`, `point` and `format=table`.",
         )
-    if format == "table" and extension(output or "") == PARQUET:
-        raise OptionError(f"{output} can only be written as Parquet.", "Drop `format`.")
     if cluster and folder is None:
         raise OptionError("Each worker writes its own files.", "Give `cluster` an `output_dir`.")

@@ -2,8 +2,9 @@ from typing import Annotated
 
 from bayescli.cli import process
 from bayescli.cli.flags import CostMatrix, Costs, Format, Jobs, ModelPath, Output, Priors, Quiet, files
-from bayescli.cli.terminal import Terminal, report_format, write_data, write_page
+from bayescli.cli.terminal import Terminal, write_data, write_page
 from bayescli.options import ErrorOptions, ReadOptions
+from bayescli.reports.data.formats import report_format
 from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli error-rate model.json loans.csv --cv 10 --max-error 0.2"
@@ -24,8 +25,10 @@ def error_rate(
     jobs: Jobs,
 ) -> None:
     """Measure how often the model errs on labelled rows, and give its theoretical error."""
+    from bayescli.checks.error_gates import check_gates
     from bayescli.jobs import error_rate as job
-    from bayescli.jobs.data.sources import rule_options
+    from bayescli.rows.context import Context
+    from bayescli.rows.sources import rule_options
     from bayescli.storage.model_file import load_model
 
     paths = data or []
@@ -35,7 +38,7 @@ def error_rate(
     if paths:
         process.prepare_for_data()
     with Terminal(quiet=quiet) as terminal:
-        report = job.error_rate(load_model(model), paths, options, rule, terminal.context(reading, jobs))
+        report = job.error_rate(load_model(model), paths, options, rule, Context(reading, terminal, jobs))
 
     if chosen_format == "table":
         from bayescli.reports.text.error_rate import error_page
@@ -46,4 +49,4 @@ def error_rate(
         from bayescli.reports.data.long_tables import error_rows
 
         write_data(chosen_format, output, report, error_document, error_rows)
-    job.check_gates(report, options, rule, terminal)
+    check_gates(report, options, rule, terminal)

@@ -1,5 +1,6 @@
 from bayescli.cli.flags import Format, ModelPath, Output, Quiet
-from bayescli.cli.terminal import report_format, write_data, write_page
+from bayescli.cli.terminal import write_data, write_page
+from bayescli.reports.data.formats import report_format
 from bayescli.storage.output import check_files
 
 EXAMPLE = "bayescli inspect model.json"

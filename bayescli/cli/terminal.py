@@ -10,11 +10,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from bayescli.cli import messages
-from bayescli.errors import Listener, Notice, OptionError
-from bayescli.jobs.run.context import Context
-from bayescli.jobs.run.workers import Workers
-from bayescli.options import ReadOptions
-from bayescli.paths import PLOT_FORMATS, STANDARD_STREAM, extension
+from bayescli.errors import Listener, Notice
+from bayescli.paths import STANDARD_STREAM
 from bayescli.reports.escaping import shown
 from bayescli.storage.output import write_file
 
@@ -24,7 +21,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-PATIENCE_SECONDS = 0.7
+PATIENCE_SECONDS = 0.7  # a shorter run shows no bar
 
 
 @dataclass
@@ -38,9 +35,6 @@ class Terminal(Listener):
 
     def __exit__(self, *_: object) -> None:
         self.clear()
-
-    def context(self, reading: ReadOptions, jobs: int | None) -> Context:
-        return Context(reading, Workers(jobs), self)
 
     def clear(self) -> None:
         if self._bar:
@@ -70,12 +64,12 @@ class Terminal(Listener):
             )
             self._bar.add_task("", total=None)
             self._bar.start()
-        total, completed = None if share is None else 1, min(share or 0, 0.999)
-        self._bar.tasks[0].total = total
+        self._bar.tasks[0].total = None if share is None else 1
+        completed = min(share or 0, 0.999)  # at 1, Rich would stop the clock
         self._bar.update(self._bar.task_ids[0], description=shown(activity), completed=completed)
 
     def report(self, page: Iterable[RenderableType]) -> None:
-        """A report that goes beside the result, on standard error."""
+        """Print a report beside the result, on standard error."""
         from bayescli.reports.text.page import typeset
 
         messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
@@ -87,14 +81,6 @@ def is_terminal(stream: Any) -> bool:
 
 def goes_to_terminal(output: str | None) -> bool:
     return output in (None, STANDARD_STREAM) and is_terminal(sys.stdout)
-
-
-def report_format(chosen: str | None, output: str | None) -> str:
-    if extension(output or "") in (*PLOT_FORMATS, ".parquet", ".xlsx"):
-        raise OptionError(
-            f"A report cannot be written as {output}.", "It is a table, CSV or JSON; `plot` draws pictures."
-        )
-    return chosen or {".csv": "csv", ".json": "json"}.get(extension(output or ""), "table")
 
 
 def write_page(page: Iterable[RenderableType], output: str | None) -> None:

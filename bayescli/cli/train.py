@@ -28,14 +28,15 @@ def train(
     A textbook --covariance adds none of these, and skips incomplete rows, unless you ask.
     """
     from bayescli.jobs import train as job
-    from bayescli.jobs.data.sources import rule_options
+    from bayescli.rows.context import Context
+    from bayescli.rows.sources import rule_options
     from bayescli.storage.model_file import dump_model
 
     process.prepare_for_data()
     check_files([*data, cost_matrix], output)
     rule = rule_options(priors, costs, cost_matrix, reading.encoding)
     with Terminal(quiet=quiet) as terminal:
-        trained = job.train(data, columns, fit, rule, terminal.context(reading, jobs), cluster)
+        trained = job.train(data, columns, fit, rule, Context(reading, terminal, jobs), cluster)
     write_file(output, dump_model(trained.model))
     if not quiet:
         from bayescli.reports.text.training import training_page

@@ -110,3 +110,26 @@ def lowest_keys(label: Indices, classes: int, size: int) -> Indices:
     by_class = members(label, classes)
     chosen = [own[np.argpartition(keys[own], cap - 1)[:cap]] if len(own) > cap else own for own in by_class]
     return np.sort(np.concatenate(chosen))
+
+
+class ThinnedRows:
+    """An even sample of unlabelled rows: all of them up to a number, and then ever fewer."""
+
+    def __init__(self, most_rows: int) -> None:
+        self._most_rows = most_rows
+        self._seen = 0
+        self._share = 1.0
+        self._parts: list[Dataset] = []
+
+    def add(self, rows: Dataset) -> None:
+        first = self._seen
+        self._seen += len(rows)
+        while self._seen * self._share > self._most_rows:
+            self._share /= 4  # in large steps, so that the kept rows are seldom gone through again
+            self._parts = [part.take(keys_of(part.number) <= self._share) for part in self._parts]
+        kept = np.flatnonzero(keys_of(np.arange(first, self._seen)) <= self._share)
+        self._parts = [part for part in self._parts if len(part)] + [replace(rows.take(kept), number=first + kept)]
+
+    @property
+    def rows(self) -> Dataset:
+        return replace(Dataset.joined(self._parts), schema=self._parts[0].schema)

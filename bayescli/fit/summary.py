@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from bayescli.arrays import Mask, any_in_row, slices
+from bayescli.arrays import Mask, any_in_row, slices, tallied
 from bayescli.errors import Place
 from bayescli.fit import tuning
 from bayescli.fit.moments import Moments
@@ -21,7 +21,7 @@ from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
 from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log
-from bayescli.names import Key, Names, in_class_order
+from bayescli.names import Names, in_class_order
 from bayescli.options import FitOptions
 
 Ranges = Mapping[str, tuple[float, float]]  # the least and the greatest value of each numeric column
@@ -44,7 +44,7 @@ class Census:
         for (column, names), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
             levels.update(tallied([(column, name) for name in names], np.bincount(codes + 1)[1:]))
         weight = tallied(rows.classes, np.bincount(rows.label, rows.weight))
-        return cls(weight, tallied(rows.classes, np.bincount(rows.label)), missing_cells(rows), levels, unlabelled)
+        return cls(weight, tallied(rows.classes, np.bincount(rows.label)), rows.missing_by_column(), levels, unlabelled)
 
     def __add__(self, other: Census) -> Census:
         return Census(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -179,17 +179,6 @@ def in_moments(rows: Dataset, roles: Roles) -> Mask:
         return np.ones(len(rows), bool)
     required = np.array([name not in roles.text for name in rows.schema.categories], bool)
     return ~(any_in_row(np.isnan(rows.values)) | any_in_row(rows.codes[:, required] < 0))
-
-
-def missing_cells(rows: Dataset) -> Counter[str]:
-    """Count the missing cells of each column that has some."""
-    return tallied(rows.schema.columns, np.count_nonzero(rows.missing, axis=0)) if rows.missing.any() else Counter()
-
-
-def tallied(names: Iterable[Key], counts: Iterable[float]) -> Counter[Key]:
-    """Pair names with their counts, leaving out those of 0."""
-    pairs = zip(names, np.asarray(counts).tolist(), strict=False)
-    return Counter({name: count for name, count in pairs if count})
 
 
 def _text_to_drop(first: Roles, second: Roles, census: Census) -> dict[str, str]:

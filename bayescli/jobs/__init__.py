@@ -1,1 +1,1 @@
-"""One job for each command, which the command line and Python both call."""
+"""One file for each command, which the command line and the Python interface both call."""

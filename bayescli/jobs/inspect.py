@@ -5,37 +5,55 @@ from __future__ import annotations
 import numpy as np
 
 from bayescli.model.model import Model
+from bayescli.model.training import SampleStatistics
 from bayescli.results import Distance, Inspection
-from bayescli.theory.canonical import canonical_variates
-from bayescli.theory.significance import bartlett_tests, chi_square_tail, f_tail, rao_test
+from bayescli.theory.canonical import Canonical, canonical_variates
+from bayescli.theory.significance import FTest, bartlett_tests, chi_square_tail, f_tail, rao_test
 from bayescli.theory.two_classes import TwoClasses, listed_pairs
 
 
 def inspect(model: Model) -> Inspection:
-    training, classes, canonical = model.training, len(model.classes), canonical_variates(model)
-    statistics, profile, box = (training.statistics, training.profile, training.box_m) if training else (None,) * 3
-    if statistics and statistics.centroids is not None:
-        white = np.array(statistics.centroids)
-    else:
-        white = canonical.within.whiten(model.densities.moments().means - canonical.origin)
-    distances = [
-        Distance(pair.names, pair.mahalanobis, float(np.linalg.norm(white[a] - white[b])))
-        for a, b in listed_pairs(model)
-        for pair in [TwoClasses(model, a, b)]
-    ]
+    training = model.training
+    statistics = training.statistics if training else None
+    profile = training.profile if training else None
+    box = training.box_m if training else None
+    classes = len(model.classes)
+    canonical = canonical_variates(model)
     undefined = [None] * len(model.features)
     f = np.array(statistics.f if statistics else undefined, float)
-    rows = statistics.rows if statistics else 0.0 if model.counts is None else float(model.counts.sum())
-    wilks, tested = training and training.wilks_lambda, statistics.features if statistics else len(model.features)
     return Inspection(
-        model,
-        distances,
-        canonical,
-        np.array(profile.deviations, float) if profile else None,
-        f,
-        f_tail(f, classes - 1, rows - classes) if statistics else f,
-        np.array((statistics and statistics.f_to_remove) or undefined, float),
-        rao_test(wilks, rows, tested, classes) if wilks else None,
-        bartlett_tests(statistics, classes) if statistics else None,
-        chi_square_tail(box.chi_square, box.df) if box else None,
+        model=model,
+        distances=_distances(model, canonical, statistics),
+        canonical=canonical,
+        sample_deviations=np.array(profile.deviations, float) if profile else None,
+        f=f,
+        p_values=f_tail(f, classes - 1, statistics.rows - classes) if statistics else f,
+        f_to_remove=np.array((statistics and statistics.f_to_remove) or undefined, float),
+        wilks_test=_wilks_test(model),
+        variate_tests=bartlett_tests(statistics, classes) if statistics else None,
+        box_p_value=chi_square_tail(box.chi_square, box.df) if box else None,
     )
+
+
+def _distances(model: Model, canonical: Canonical, statistics: SampleStatistics | None) -> list[Distance]:
+    if statistics and statistics.centroids is not None:
+        centroids = np.array(statistics.centroids)
+    else:
+        centroids = canonical.within.whiten(model.densities.moments().means - canonical.origin)
+    distances = []
+    for a, b in listed_pairs(model):
+        pair = TwoClasses(model, a, b)
+        distances.append(Distance(pair.names, pair.mahalanobis, float(np.linalg.norm(centroids[a] - centroids[b]))))
+    return distances
+
+
+def _wilks_test(model: Model) -> FTest | None:
+    training = model.training
+    if training is None or not training.wilks_lambda:
+        return None
+    if training.statistics:
+        return rao_test(
+            training.wilks_lambda, training.statistics.rows, training.statistics.features, len(model.classes)
+        )
+    rows = 0.0 if model.counts is None else float(model.counts.sum())
+    return rao_test(training.wilks_lambda, rows, len(model.features), len(model.classes))

@@ -7,89 +7,66 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescli.errors import DataError, Listener
+from bayescli.checks.columns import screened
+from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
+from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
+from bayescli.checks.wild_cells import warn_of_wild_cells
 from bayescli.fit.learning import Learnt, learn
 from bayescli.fit.records import moments_for_tests, training_record
-from bayescli.fit.settings import named_blend
-from bayescli.fit.summary import Summary
+from bayescli.fit.training_set import TrainingSet
 from bayescli.jobs.accumulate import accumulate
-from bayescli.jobs.columns import screening
-from bayescli.jobs.columns.roles import check_some_feature_is_left
-from bayescli.jobs.columns.wild_cells import warn_of_wild_cells
-from bayescli.jobs.data import slips
-from bayescli.jobs.data.sources import Source, name_of
-from bayescli.jobs.data.summariser import Summariser
-from bayescli.jobs.data.training_rows import check_labelled_rows, training_set, warn_of_repeats
-from bayescli.jobs.run.context import Context
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
-from bayescli.names import listed
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.results import Trained
+from bayescli.rows.context import Context
+from bayescli.rows.sources import Source, name_of
 from bayescli.theory.significance import with_statistics
 
 
 def train(
     sources: Sequence[Source],
     columns: ColumnOptions,
-    fit_options: FitOptions,
+    options: FitOptions,
     rule: RuleOptions,
     context: Context,
     cluster: str | None = None,
 ) -> Trained:
-    summariser = Summariser(columns, fit_options)
-    summary, source, listener = (
-        accumulate(sources, columns, fit_options, context, cluster),
-        name_of(sources),
-        context.listener,
-    )
-    check_labelled_rows(summary, source)
+    listener = context.listener
+    source = name_of(sources)
+    summary = accumulate(sources, columns, options, context, cluster)
+    check_classes(summary, source)
     if not context.reading.exact_labels:
-        slips.check_labels(summary, listener)
-    summary = _screened(summary, summariser, source, listener)
+        check_label_typos(summary, listener)
+    summary = screened(summary, columns, options, source, listener)
     if not context.reading.exact_labels:
-        slips.check_levels(summary, listener)
+        check_level_typos(summary, listener)
 
     roles = summary.roles
-    options = replace(summariser.fit, log=roles.logged, groups=roles.groups)
-    data = training_set(summary, options, source, listener)
+    options = replace(options, log=roles.logged, groups=roles.groups)
+    check_moments_serve(summary, options)
+    data = TrainingSet.of(summary, options)
+    check_training_rows(summary, data, source, listener)
     shares = Rule(data.counts / data.counts.sum())
-    fit = learn(data, rule.applied_to(shares, data.rows.classes), context.workers.map, listener.progress)
-    training, repeats = training_record(fit, context.workers.map)
+    learnt = learn(data, rule.applied_to(shares, data.rows.classes), context.map, listener.progress)
+    record, repeats = training_record(learnt, context.map)
     warn_of_wild_cells(summary, listener)
     warn_of_repeats(data.rows, options, listener)
 
-    text_columns = tuple(name for name in roles.text if name in fit.model.schema.categories)
-    training = replace(
-        _with_tests(fit, training),
+    record = replace(
+        _with_classical_tests(record, learnt),
         weights=roles.weights,
         headerless_columns=roles.headerless_columns,
-        text_columns=text_columns or None,
+        text_columns=tuple(name for name in roles.text if name in learnt.model.schema.categories) or None,
     )
-    model = replace(fit.model, label=roles.label, training=training)
+    model = replace(learnt.model, label=roles.label, training=record)
     return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
 
 
-def _screened(summary: Summary, summariser: Summariser, source: str, listener: Listener) -> Summary:
-    is_auto = named_blend(summariser.fit) is None
-    summary = summary.without(screening.uninformative(summary, summariser.fit))
-    check_some_feature_is_left(summary.roles, source)
-    values = summary.rows.values
-    if summary.sample.is_whole and not summary.schema.categories and (values == values[0]).all():
-        raise DataError(
-            f"Every feature in {source} is constant ({listed(summary.roles.columns)}): there is nothing to learn."
-        )
-    if summariser.columns.guesses:
-        summary = summary.without(screening.shuffled_row_numbers(summary, listener))
-    if summariser.columns.guesses and is_auto:
-        summary = summary.without(screening.labels_in_disguise(summary, listener))
-    return summary
-
-
-def _with_tests(learnt: Learnt, training: Training) -> Training:
-    """The classical tests are of the complete rows, and leave the flags out."""
+def _with_classical_tests(record: Training, learnt: Learnt) -> Training:
+    """The tests are of the complete rows, and leave the flags out."""
     features = learnt.model.schema.features
     tested = np.flatnonzero([not feature.is_flag for feature in features])
     moments = moments_for_tests(learnt, tuple(features[j] for j in tested))
-    return with_statistics(training, moments, tested, len(features))
+    return with_statistics(record, moments, tested, len(features))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask
+from bayescli.arrays import Array, Indices, Mask, tallied
 from bayescli.memo import remembered
 from bayescli.model.schema import Features, Schema
 from bayescli.model.transforms import Transforms, transformed
@@ -72,6 +73,10 @@ class Dataset:
         if not self.missing.any():
             return None
         return np.asarray(1 - np.count_nonzero(self.missing, axis=1) / len(self.schema.columns))
+
+    def missing_by_column(self) -> Counter[str]:
+        """Count the missing cells of each column that has some."""
+        return tallied(self.schema.columns, np.count_nonzero(self.missing, axis=0)) if self.missing.any() else Counter()
 
     def take(self, rows: Indices | Mask | slice) -> Dataset:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:

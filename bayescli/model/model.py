@@ -101,9 +101,10 @@ class Model:
         calibrated_threshold = self.rule.likelihood_ratio_threshold(a, b)
         return float(self.temperature * (calibrated_threshold - self.offsets[a] + self.offsets[b]))
 
-    def is_mixture(self, *classes: int) -> bool:
-        """Whether any of those classes, or else any at all, has several components."""
-        return any(len(self.densities.of_class(k)) > 1 for k in classes or range(len(self.classes)))
+    @property
+    def trained_groups(self) -> str | None:
+        """The column whose groups shared a fold in training."""
+        return self.training.steps.groups if self.training and self.training.steps else None
 
     @property
     def has_training_priors(self) -> bool:

@@ -16,7 +16,6 @@ MIN_COLUMNS = 3  # the true class, and two decisions
 def costs_in(table: Table) -> Iterator[tuple[tuple[str, str], float]]:
     """Yield each pair of a true and a decided class, with its cost."""
     if len(table.columns) < MIN_COLUMNS:
-        table.close()
         raise DataError(f"{table.name} is no cost matrix: it needs the true class, then a column for each decision.")
     for pending in table.blocks(Request(texts=range(len(table.columns))), most_rows=LARGE_CELLS):
         block = pending.read()

@@ -56,9 +56,6 @@ class JsonLinesTable(Table):
             raise DataError(f"{self.name} is empty: it has no keys and no rows.")
         self.columns = tuple(map(one_line, self._keys))
 
-    def close(self) -> None:
-        self._source.close()
-
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         return self._frame(self._first_lines, Request(numbers=columns))
 
@@ -66,11 +63,8 @@ class JsonLinesTable(Table):
         def read(chunk: Chunk) -> Block:
             return self._block(self._frame(chunk, request), request)
 
-        try:
-            for chunk in cut(self._source, first_line=1, quotes=None, most_lines=most_rows, width=len(self.columns)):
-                yield PendingBlock(partial(read, chunk), self._source.progress, chunk.last)
-        finally:
-            self.close()
+        for chunk in cut(self._source, first_line=1, quotes=None, most_lines=most_rows, width=len(self.columns)):
+            yield PendingBlock(partial(read, chunk), self._source.progress, chunk.last)
 
     def _frame(self, chunk: Chunk, request: Request) -> Frame:
         parsed = self._parse(chunk)

@@ -41,15 +41,7 @@ _UNREAD_FORMATS = {
 
 
 def open_table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
-    """The table owns the source. A first row that holds one of the `expected` column names is a header."""
-    try:
-        return _table(source, options, expected, listener)
-    except BaseException:
-        source.close()
-        raise
-
-
-def _table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
+    """The source must stay open while the table is read. A first row with an `expected` name is a header."""
     # These load Polars, which work on a model alone should not wait for.
     from bayescli.tables.formats import JsonLinesTable, WorkbookTable, statistical_table
     from bayescli.tables.text.table import TextTable
@@ -58,12 +50,9 @@ def _table(source: Input, options: ReadOptions, expected: Collection[str], liste
     if suffix in _UNREAD_FORMATS:
         raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
-        source.close()
         return ParquetTable(source.path, options)
     if suffix in STATISTICAL:
-        table = statistical_table(source, options)
-        source.close()
-        return table
+        return statistical_table(source, options)
     if suffix in WORKBOOKS:
         return WorkbookTable(source, options, expected, listener)
     if suffix in JSON_LINES:

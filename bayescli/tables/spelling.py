@@ -13,7 +13,7 @@ from bayescli.names import NUMBER, tidy, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded
 
-MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "."})  # in any case
+MISSING_SPELLINGS = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "?", "."})  # in any case
 MISSING_LABELS = frozenset({"?", "NA"})
 
 SWAPPED_MARKS = str.maketrans(",.", ".,")
@@ -108,7 +108,7 @@ class Spelling:
 
 def missing_spellings(options: ReadOptions) -> frozenset[str]:
     """Return the case-folded spellings of a missing number."""
-    return MISSING | {value.casefold() for value in options.na_values}
+    return MISSING_SPELLINGS | {value.casefold() for value in options.na_values}
 
 
 def number_in(cell: str, decimal: str) -> float | None:

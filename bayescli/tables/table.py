@@ -103,9 +103,6 @@ class Table(ABC):
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         """Return at least that many rows, with the columns as numbers. The rows stay to be read again."""
 
-    def close(self) -> None:  # noqa: B027
-        """Let go of a source that is not read to its end."""
-
     @cached_property
     def spelling(self) -> Spelling:
         return Spelling(self.options, self.decimal)

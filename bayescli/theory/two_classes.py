@@ -10,9 +10,11 @@ from itertools import combinations
 import numpy as np
 
 from bayescli.arrays import Array, Mapper, off_diagonal, slices
+from bayescli.errors import OptionError
 from bayescli.limits import MANY_CLASSES
 from bayescli.model.densities import Densities
 from bayescli.model.model import Model
+from bayescli.names import NameIndex, Names
 from bayescli.theory.log_ratio import LogRatio
 from bayescli.theory.simulation import SIMULATION_SEED, SIMULATION_WORK, cost_of_a_point
 
@@ -220,6 +222,16 @@ def _error_bounds(under_a: LogRatio, prior_a: float, prior_b: float) -> tuple[fl
 def separations(model: Model, pairs: list[tuple[int, int]], mapper: Mapper) -> list[Separation]:
     work = PAIRS_WORK / len(pairs)
     return list(mapper(lambda pair: TwoClasses(model, *pair, work).separation(), pairs))
+
+
+def chosen_pair(model: Model, classes: Names) -> tuple[int, int] | None:
+    """Return the pair of classes that the user named, if any."""
+    if not classes:
+        return None
+    found = [NameIndex(model.classes).position(name, "class", "the pair") for name in classes]
+    if len(set(found)) != 2 or len(found) != 2:
+        raise OptionError("A pair is two different classes.", "Give `classes` two names, like A,B.")
+    return found[0], found[1]
 
 
 def listed_pairs(model: Model) -> list[tuple[int, int]]:

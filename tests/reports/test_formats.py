@@ -3,7 +3,8 @@
 import pytest
 
 from bayescli.errors import OptionError
-from bayescli.reports.data.formats import as_csv, plot_format, report_format, scores_format, scores_name
+from bayescli.options import PlotOptions
+from bayescli.reports.data.formats import as_csv, report_format, scores_format, scores_name
 
 
 @pytest.mark.parametrize(
@@ -26,9 +27,9 @@ def test_the_choice_comes_before_the_extension(chosen, path, of_report, of_score
 
 def test_parquet_and_pictures_go_by_the_extension():
     assert scores_format(None, "out.parquet") == "parquet"
-    assert plot_format("out.PNG") == "png"
+    assert PlotOptions(plot="out.PNG").plot == "out.PNG"
     with pytest.raises(OptionError, match="picture format"):
-        plot_format("out.png.gz")
+        PlotOptions(plot="out.png.gz")
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,8 @@ import pytest
 from support import COMMAND, IRIS, SAMPLES, TEXTBOOK, random_frame, write
 
 import bayescli
-from bayescli.jobs.run import cluster, workers
-from bayescli.jobs.run.workers import Workers
+from bayescli.rows import cluster, context
+from bayescli.rows.context import Context
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_jobs_change_no_byte(cli, shards, block_size):
 
 def test_workers_take_items_only_a_little_ahead():
     taken = []
-    results = Workers(3).map(lambda item: item, (taken.append(i) or i for i in range(1000)))
+    results = Context(jobs=3).map(lambda item: item, (taken.append(i) or i for i in range(1000)))
     assert [next(results) for _ in range(10)] == list(range(10))
     assert len(taken) <= 14
 
@@ -157,9 +157,9 @@ def test_after_an_interrupt_no_worker_replaces_an_output(cli, dask):
 
 @pytest.mark.parametrize(("quota", "most"), [("50000 100000", 1), ("max 100000", 8)])
 def test_a_containers_quota_limits_the_threads(monkeypatch, quota, most):
-    monkeypatch.setattr(workers, "CPU_QUOTA", Path(write("cpu.max", quota)))
+    monkeypatch.setattr(context, "CPU_QUOTA", Path(write("cpu.max", quota)))
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    assert workers.default_jobs.__wrapped__() == most
+    assert context.default_jobs.__wrapped__() == most
 
 
 def test_a_scheduler_that_does_not_answer(cli, monkeypatch):

@@ -10,9 +10,9 @@ import pytest
 from support import LOANS, write
 
 from bayescli.errors import BayesError
-from bayescli.jobs.data.sources import table_of
-from bayescli.jobs.run.context import Context
 from bayescli.options import ReadOptions
+from bayescli.rows.context import Context
+from bayescli.rows.sources import opened
 from bayescli.tables.table import Request
 from bayescli.tables.text import cutting
 from bayescli.tables.text import table as text_table
@@ -64,8 +64,8 @@ def parser(request, monkeypatch):
 def test_random_layouts_read_back_equal(seed, size, block_size, small_head, parser):
     block_size(size)
     text, names, x, notes, lines = random_table(np.random.default_rng(seed))
-    table = table_of(write("t.csv", text), (), Context())
-    blocks = [part.read() for part in table.blocks(Request(table.find(names), (), table.find(["note"])), 10**6)]
+    with opened(write("t.csv", text), (), Context()) as table:
+        blocks = [part.read() for part in table.blocks(Request(table.find(names), (), table.find(["note"])), 10**6)]
     assert (len(blocks) > 1) == (size < 1000)
     np.testing.assert_array_equal(np.concatenate([block.x for block in blocks]), x)
     assert [note or "" for block in blocks for note in block.carried[0]] == notes
@@ -147,10 +147,10 @@ def test_random_damage_gives_a_result_or_a_clear_error(cli, seed):
 def what_is_read(path, delimiter):
     """The line, the numbers and the other cells of each row, or else the error."""
     try:
-        table = table_of(path, (), Context(ReadOptions(delimiter)))
-        numbers = table.find(["income", "debt_ratio"])
-        others = [j for j in range(len(table.columns)) if j not in numbers]
-        blocks = [pending.read() for pending in table.blocks(Request(numbers, (), others), 10**6)]
+        with opened(path, (), Context(ReadOptions.of({"delimiter": delimiter}))) as table:
+            numbers = table.find(["income", "debt_ratio"])
+            others = [j for j in range(len(table.columns)) if j not in numbers]
+            blocks = [pending.read() for pending in table.blocks(Request(numbers, (), others), 10**6)]
     except BayesError as error:
         return str(error)
     return [

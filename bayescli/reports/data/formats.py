@@ -56,13 +56,6 @@ def scores_name(chosen: str | None, input_name: str) -> str:
     return stem + (".jsonl" if chosen == "json" else ".csv") + packing
 
 
-def plot_format(path: str) -> str:
-    """Return png, svg or pdf, as the extension says."""
-    if not path.lower().endswith(PLOT_FORMATS):
-        raise OptionError(f"Cannot tell a picture format from the name {path}.", "End `plot` in .png, .svg or .pdf.")
-    return extension(path).removeprefix(".")
-
-
 def as_csv(rows: Iterable[Sequence[Any]], delimiter: str = ",", verbatim: bool = False) -> bytes:
     """Return rows of text and numbers as CSV. Unless it is `verbatim`, text that looks like a formula is guarded."""
 

@@ -13,7 +13,10 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from bayescli.errors import Listener
 from bayescli.names import shortened
+from bayescli.options import PlotOptions
+from bayescli.paths import extension
 from bayescli.reports.escaping import shown
 
 Legend = list[tuple[Artist, str]]
@@ -59,8 +62,9 @@ def add_caption(axes: Axes, text: str) -> None:
     axes.annotate(textwrap.fill(text, CAPTION_LETTERS), (0, 0), (0, -8), va="top", size=8, color=GREY, **place)
 
 
-def plotted(draw: Callable[[Axes], None], file_format: str, title: str | None) -> tuple[bytes, bool]:
-    """Return the file, which is the same for the same input, and whether it lacks a letter that the font has not."""
+def picture(draw: Callable[[Axes], None], options: PlotOptions, listener: Listener) -> bytes:
+    """Return the content of the plot's file, which is the same for the same input."""
+    file_format = extension(options.plot or "").removeprefix(".")
     with matplotlib.rc_context(), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", f".*{_MISSING_LETTER}")
         matplotlib.rcdefaults()
@@ -68,9 +72,10 @@ def plotted(draw: Callable[[Axes], None], file_format: str, title: str | None) -
         figure = Figure(figsize=(6.2, 5))
         axes = figure.add_subplot()
         draw(axes)
-        if title is not None:
-            axes.set_title(shown(title))
+        if options.title is not None:
+            axes.set_title(shown(options.title))
         content = io.BytesIO()
         figure.savefig(content, format=file_format, dpi=200, bbox_inches="tight", metadata=_NO_DATE.get(file_format))
-    font_lacks_letters = any(_MISSING_LETTER in str(warning.message) for warning in caught)
-    return content.getvalue(), font_lacks_letters and file_format != "svg"
+    if file_format != "svg" and any(_MISSING_LETTER in str(warning.message) for warning in caught):
+        listener.warn(f"The font lacks some letters in {options.plot}. An SVG plot leaves them to the viewer's fonts.")
+    return content.getvalue()

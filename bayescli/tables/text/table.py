@@ -50,15 +50,9 @@ class TextTable(Table):
             fact = f"The header of {self.name} is one name short, so the first column is taken to have no name."
             listener.warn(fact, "If another name is missing, add it.")
 
-    def close(self) -> None:
-        self._source.close()
-
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
-        try:
-            for chunk in cut(self._source, self._first_line, self._quotes, most_rows, self._layout.width):
-                yield PendingBlock(partial(self._read, chunk, request), self._source.progress, chunk.last)
-        finally:
-            self.close()
+        for chunk in cut(self._source, self._first_line, self._quotes, most_rows, self._layout.width):
+            yield PendingBlock(partial(self._read, chunk, request), self._source.progress, chunk.last)
 
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         numbers = [j for j in columns if j in self._layout.numeric]

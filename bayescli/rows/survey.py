@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from bayescli.arrays import Array
-from bayescli.jobs.columns.identifiers import are_whole
+from bayescli.checks.identifiers import are_whole
 from bayescli.tables.frame import Coded
 from bayescli.tables.table import Head, Table
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class SurveyedColumn:
     table: Table
     head: Head
     position: int
@@ -26,7 +26,7 @@ class Column:
 
     @property
     def name(self) -> str:
-        """Empty if it has none."""
+        """Its name in the header, which may be empty."""
         return self.table.columns[self.position]
 
     @property
@@ -42,19 +42,17 @@ class Column:
         return self.table.spelling.levels(self.head.cells(self.position))
 
 
-def survey(table: Table, positions: Sequence[int]) -> list[Column]:
-    """A column that starts empty is followed further."""
-    columns = {column.position: column for column in _columns(table, positions)}
+def survey(table: Table, positions: Sequence[int]) -> list[SurveyedColumn]:
+    """Look at the first rows of those columns. One that starts empty is followed further."""
+    columns = {column.position: column for column in _surveyed(table, positions)}
     empty = [j for j, column in columns.items() if column.is_empty]
-    columns |= {column.position: column for column in _columns(table, empty, long=True) if not column.is_empty}
+    columns |= {column.position: column for column in _surveyed(table, empty, long=True) if not column.is_empty}
     return list(columns.values())
 
 
-def _columns(table: Table, positions: Sequence[int], long: bool = False) -> list[Column]:
+def _surveyed(table: Table, positions: Sequence[int], long: bool = False) -> list[SurveyedColumn]:
     if not positions:
         return []
     head = table.head(positions, long)
-    kinds = zip(head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist(), strict=True)
-    return [
-        Column(table, head, j, values, *kind) for j, values, kind in zip(positions, head.values.T, kinds, strict=True)
-    ]
+    kinds = head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist()
+    return list(map(partial(SurveyedColumn, table, head), positions, head.values.T, *kinds))

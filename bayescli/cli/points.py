@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bayescli.errors import OptionError
 from bayescli.names import NameIndex, Names, counted, listed, split_list, splits_at
 from bayescli.options import ReadOptions
+from bayescli.tables.table import MAX_LISTED_COLUMNS
 from bayescli.tables.typed import PointTable
 
 
@@ -13,15 +14,25 @@ def point_table(points: Sequence[str], columns: Names, reading: ReadOptions) -> 
 
 
 def _cells(point: str, columns: Names) -> list[str]:
-    """From "5.1,3.5", in the model's order, or from "length=5.1,width=3.5"."""
-    items, index = split_list(point), NameIndex(columns)
-    if not any("=" in item[1:].replace("<=", "").replace(">=", "") for item in items):
-        if len(items) != len(columns):
-            raise OptionError(
-                f"The point '{point}' has {counted(len(items), 'value')}, and the model needs {len(columns)}: "
-                f"{listed(columns, 30)}."
-            )
-        return list(items)
+    """Read "5.1,3.5", which is in the model's order, or "length=5.1,width=3.5"."""
+    items = split_list(point)
+    if any(map(_is_named, items)):
+        return _named_cells(point, items, columns)
+    if len(items) != len(columns):
+        raise OptionError(
+            f"The point '{point}' has {counted(len(items), 'value')}, and the model needs {len(columns)}: "
+            f"{listed(columns, MAX_LISTED_COLUMNS)}."
+        )
+    return list(items)
+
+
+def _is_named(item: str) -> bool:
+    """A level such as <=50K has an equals sign too."""
+    return "=" in item[1:].replace("<=", "").replace(">=", "")
+
+
+def _named_cells(point: str, items: Names, columns: Names) -> list[str]:
+    index = NameIndex(columns)
     cells: dict[int, str] = {}
     for item in items:
         splits = splits_at("=", item)

@@ -1,4 +1,4 @@
-"""Worker threads whose results come back in order."""
+"""What every job is given beside its own options: how to read tables, whom to tell, and its threads."""
 
 from __future__ import annotations
 
@@ -7,40 +7,46 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from bayescli.errors import OptionError
+from bayescli.arrays import R, T
+from bayescli.errors import Listener, OptionError
+from bayescli.options import ReadOptions
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 MOST_DEFAULT_JOBS = 8  # each job holds a block, and one thread reads and writes for all
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 @dataclass(frozen=True)
-class Workers:
-    jobs: int | None = None
+class Context:
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    listener: Listener = field(default_factory=Listener)
+    jobs: int | None = None  # threads; None for one on each core
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
             raise OptionError(f"{self.jobs} threads cannot do any work.", "Give `jobs` at least 1.")
 
+    def silenced(self) -> Context:
+        """Return a context for a first pass, whose notices the main pass would repeat."""
+        return replace(self, listener=Listener())
+
     def map(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
-        """As `map`. Items are taken only a little ahead of the results, so memory does not grow with their number."""
+        """Map in threads, keeping the order. Items are taken only a little ahead, so that memory stays flat."""
         jobs = self.jobs or default_jobs()
         if jobs == 1 or (isinstance(items, Sized) and len(items) < 2):
             yield from map(function, items)
             return
         from concurrent.futures import ThreadPoolExecutor
 
-        pool, items = ThreadPoolExecutor(jobs), iter(items)
+        pool = ThreadPoolExecutor(jobs)
+        items = iter(items)
         pending: deque[Future[R]] = deque()
         try:
             while True:

@@ -1,1 +1,0 @@
-"""Which column is the label, which are features, and why the others are left out."""

@@ -1,1 +1,0 @@
-"""The one way from a table to rows, with the choice of columns and the checks on the way."""

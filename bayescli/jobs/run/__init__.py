@@ -1,1 +1,0 @@
-"""Where work runs, and who hears of it."""
