@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from bayescli.names import Names
 from bayescli.reports.data.documents import Document, error_document, inspection_document
 from bayescli.results import BoundaryReport, ErrorReport, Inspection
-from bayescli.theory.boundary import Boundary, Equation
+
+if TYPE_CHECKING:
+    from bayescli.theory.boundary import Boundary, Equation
 
 Rows = Iterator[tuple[Any, ...]]
 
