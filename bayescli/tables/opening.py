@@ -41,22 +41,26 @@ _UNREAD_FORMATS = {
 
 
 def open_table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
-    """The source must stay open while the table is read. A first row with an `expected` name is a header."""
-    # These load Polars, which work on a model alone should not wait for.
-    from bayescli.tables.formats import JsonLinesTable, WorkbookTable, statistical_table
-    from bayescli.tables.text.table import TextTable
+    """Return the source as a table. A first row that holds one of the `expected` column names is a header.
 
+    The caller keeps the source open until the table has yielded its last block, and then closes it.
+    """
     suffix = extension(source.path)
     if suffix in _UNREAD_FORMATS:
         raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
         return ParquetTable(source.path, options)
-    if suffix in STATISTICAL:
-        return statistical_table(source, options)
-    if suffix in WORKBOOKS:
-        return WorkbookTable(source, options, expected, listener)
-    if suffix in JSON_LINES:
-        return JsonLinesTable(source, options, listener)
+    # The imports below load Polars, which work on a model alone should not wait for.
+    if suffix in (*STATISTICAL, *WORKBOOKS, *JSON_LINES):
+        from bayescli.tables import formats
+
+        if suffix in STATISTICAL:
+            return formats.statistical_table(source, options)
+        if suffix in WORKBOOKS:
+            return formats.WorkbookTable(source, options, expected, listener)
+        return formats.JsonLinesTable(source, options, listener)
+    from bayescli.tables.text.table import TextTable
+
     _check_is_delimited_text(source)
     return TextTable(source, options, expected, listener)
 
