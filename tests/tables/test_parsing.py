@@ -160,6 +160,9 @@ def what_is_read(path, delimiter):
     ]
 
 
+ODD_LAYOUTS = ["padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes", "padded, stray quotes"]
+
+
 def loans_saved_as(form):
     frame = pd.read_csv(LOANS, dtype=str, nrows=60)
     quoted = frame.assign(note=['say "hi"', "a, b", "", "two  spaces"] * 15, site="north")
@@ -171,12 +174,11 @@ def loans_saved_as(form):
         "aligned": frame.to_string(index=False),
         "aligned and quoted": quoted.to_csv(index=False, sep="\t", quoting=csv.QUOTE_ALL).replace("\t", " \t "),
         "stray quotes": stray.to_csv(index=False).replace("~", '"'),
+        "padded, stray quotes": stray.to_csv(index=False).replace("~", '"').replace(",", " , "),
     }[form].encode()
 
 
-@pytest.mark.parametrize(
-    "form", ["plain", "padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes"]
-)
+@pytest.mark.parametrize("form", ["plain", *ODD_LAYOUTS])
 def test_a_chunk_that_is_not_audited_gives_the_cells_errors_and_lines_of_one_that_is(form, random, monkeypatch):
     table = loans_saved_as(form)
     delimiter = "space" if form.startswith("aligned") else None
@@ -190,7 +192,7 @@ def test_a_chunk_that_is_not_audited_gives_the_cells_errors_and_lines_of_one_tha
     assert kinds == {str, list}
 
 
-@pytest.mark.parametrize("form", ["padded", "padded and quoted", "aligned", "aligned and quoted", "stray quotes"])
+@pytest.mark.parametrize("form", ODD_LAYOUTS)
 def test_an_odd_layout_needs_no_audit(form, monkeypatch):
     delimiter = "space" if form.startswith("aligned") else None
     monkeypatch.setattr(text_table, "audit", lambda *_: pytest.fail("audited"))

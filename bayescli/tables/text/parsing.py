@@ -32,7 +32,7 @@ from bayescli.tables.text.records import (
     records,
 )
 
-# Rewritten text is quoted with a byte that no input may hold, which makes a stray quote an ordinary character.
+# Text with stray quotes gets this as its quote, which no input may hold. The stray ones are then ordinary characters.
 NUL = b"\0"
 KEPT_SPACE = b"\xff"  # marks a space while the others are deleted; UTF-8 never has this byte
 
@@ -46,8 +46,7 @@ def parse_quickly(chunk: Chunk, layout: Layout, quotes: Quotes, numbers: Mapping
     if layout.is_plain:
         cells = parse(chunk.data, layout, numbers)
     else:
-        plain = _rewritten(chunk.data, layout, quotes)
-        cells = None if plain is None else parse(plain, layout, numbers, quote=NUL)
+        cells = _parse_rewritten(chunk.data, layout, quotes, numbers)
     return cells if cells is not None and _has_no_ragged_rows(cells, chunk, layout, quotes) else None
 
 
@@ -92,23 +91,30 @@ def _has_periods_in_numbers(data: bytes, cells: pl.DataFrame) -> bool:
     return bool(in_text.to_numpy().sum() != count_byte(data, b"."))
 
 
-def _rewritten(data: bytes, layout: Layout, quotes: Quotes) -> bytes | None:
-    """Return whole lines without their padding, and quoted with NUL. Return None if their quotes need an audit."""
-    parts = quotes.split(data) if b'"' in data else [data]
-    # The line feeds give every cell a neighbour on both sides.
-    outside = b"".join([b"\n", NUL.join(parts[::2]), b"\n"])
+def _parse_rewritten(data: bytes, layout: Layout, quotes: Quotes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
+    """Return the cells of text that has padding or stray quotes, or None if it needs an audit."""
+    quote = b'"'
+    if layout.has_stray_quotes:
+        quote = NUL
+        data = _quoted_with_nul(data, quotes)
+    lines = b"".join([b"\n", data, b"\n"])  # so that every cell has a neighbour on both sides
     if layout.delimiter == SPACES or layout.padded:
-        outside = _unpadded(outside, layout.delimiter)
-    if b'"' in data and not _quotes_enclose_cells(outside, layout.delimiter):
+        lines = _unpadded(lines, layout.delimiter, quote)
+    if not _quotes_enclose_cells(lines, layout.delimiter, quote):
         return None
-    if len(parts) == 1:
-        return outside[1:-1]
-    parts[::2] = outside[1:-1].split(NUL)
-    parts[1::2] = NUL.join(parts[1::2]).replace(b'""', b'"').split(NUL)
-    return NUL.join(parts).replace(NUL + NUL, b"")  # an empty cell is missing, even in quotes
+    cells = parse(lines[1:-1], layout, numbers, quote)
+    if cells is None or quote + quote not in lines:
+        return cells
+    return cells.with_columns(pl.col(pl.String).replace("", None))  # an empty cell is missing, even in quotes
 
 
-def _unpadded(lines: bytes, delimiter: str) -> bytes:
+def _quoted_with_nul(data: bytes, quotes: Quotes) -> bytes:
+    parts = quotes.split(data)
+    parts[1::2] = [content.replace(b'""', b'"') for content in parts[1::2]]
+    return NUL.join(parts)
+
+
+def _unpadded(lines: bytes, delimiter: str, quote: bytes) -> bytes:
     """Return the lines without spaces at the ends of cells. Where spaces are the delimiter, one of each run stays."""
     marked = bytearray(lines.replace(b"\t", b" ") if delimiter == SPACES else lines)
     text = np.frombuffer(marked, np.uint8)
@@ -117,10 +123,22 @@ def _unpadded(lines: bytes, delimiter: str) -> bytes:
     starts = changes[::2]
     ends = changes[1::2]
     is_padding = _is_edge(text[starts - 1], delimiter) | _is_edge(text[ends], delimiter)
-    starts = starts[~is_padding]
-    ends = ends[~is_padding]
-    text[starts if delimiter == SPACES else _positions_between(starts, ends)] = ord(KEPT_SPACE)
+    is_content = _are_quoted(starts, lines, quote)
+    if delimiter == SPACES:
+        text[starts[~is_padding]] = ord(KEPT_SPACE)
+    else:
+        is_content |= ~is_padding
+    text[_positions_between(starts[is_content], ends[is_content])] = ord(KEPT_SPACE)
     return bytes(marked.translate(bytes.maketrans(KEPT_SPACE, b" "), delete=b" "))
+
+
+def _are_quoted(positions: Indices, lines: bytes, quote: bytes) -> Mask:
+    """Return for each position whether an odd number of quotes comes before it."""
+    if quote not in lines:
+        return np.zeros(len(positions), bool)
+    is_quote = np.frombuffer(lines, np.uint8) == ord(quote)
+    is_inside: Mask = np.logical_xor.accumulate(is_quote)
+    return is_inside[positions]
 
 
 def _positions_between(starts: Indices, ends: Indices) -> Indices:
@@ -129,13 +147,20 @@ def _positions_between(starts: Indices, ends: Indices) -> Indices:
     return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
 
 
-def _quotes_enclose_cells(lines: bytes, delimiter: str) -> bool:
-    """Return whether each NUL, which stands for quoted text, is a whole cell, and no other quote starts a cell."""
+def _quotes_enclose_cells(lines: bytes, delimiter: str, quote: bytes) -> bool:
+    """Return whether each pair of `quote` encloses a whole cell, and no quote that passes for stray starts one."""
     text = np.frombuffer(lines, np.uint8)
-    quoted = np.flatnonzero(text == 0)
-    stray = np.flatnonzero(text == QUOTE)
-    are_whole_cells = _is_edge(text[quoted - 1], delimiter) & _is_edge(text[quoted + 1], delimiter)
-    return bool(are_whole_cells.all() and not _is_edge(text[stray - 1], delimiter).any())
+    if quote == NUL:
+        stray = np.flatnonzero(text == QUOTE)
+        unclosed = stray[_is_edge(text[stray - 1], delimiter)]
+        if len(unclosed) and not _are_quoted(unclosed, lines, quote).all():
+            return False
+    if quote not in lines:
+        return True
+    positions = np.flatnonzero(text == ord(quote))
+    neighbours = np.concatenate([text[positions[::2] - 1], text[positions[1::2] + 1]])
+    is_doubled = neighbours == ord(quote)
+    return len(positions) % 2 == 0 and bool((_is_edge(neighbours, delimiter) | is_doubled).all())
 
 
 def _is_edge(characters: Indices, delimiter: str) -> Mask:
