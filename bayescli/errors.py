@@ -4,7 +4,6 @@ Each states a fact and may give a remedy. A remedy holds no user's text, and wri
 backticks (`label`, `covariance=auto`), so that the command line can word them as flags.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
 
@@ -28,9 +27,6 @@ class Notice:
     fact: str
     remedy: str = ""
     warning: bool = False
-
-
-Notify = Callable[[Notice], None]
 
 
 @dataclass

@@ -7,8 +7,9 @@ from typing import Annotated
 import typer
 
 import bayescli
-from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, messages, train
+from bayescli.cli import accumulate, boundary, classify, error_rate, inspect, train
 from bayescli.cli.flags import PlainCommand, PlainGroup, for_typer
+from bayescli.cli.terminal import say
 from bayescli.errors import BayesError, GateError, OptionError
 
 DONE, BAD_INPUT, BAD_USAGE, GATE_FAILED = range(4)
@@ -63,16 +64,16 @@ def run(given: list[str] | None = None) -> int:
         command = typer.main.get_command(application(arguments))
         return command.main(given, "bayescli", standalone_mode=False) or DONE
     except BayesError as error:
-        messages.say("error", error.fact, error.remedy)
+        say("error", error.fact, error.remedy)
         return {GateError: GATE_FAILED, OptionError: BAD_USAGE}.get(type(error), BAD_INPUT)
     except typer.TyperException as error:
         if arguments:
             fact = error.format_message().replace("Value error, ", "").rstrip(".")
             help_command = " ".join(["bayescli", *_named_command(arguments), "--help"])
-            messages.say("error", f"{fact}.", f"See '{help_command}'.")
+            say("error", f"{fact}.", f"See '{help_command}'.")
         return error.exit_code
     except MemoryError:
-        messages.say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")
+        say("error", "There is not enough memory.", "Try fewer `jobs`, or `covariance=diagonal`.")
         return BAD_INPUT
     except SystemExit as leaving:  # Typer and Rich take a closed pipe for a failure
         return DONE if isinstance(leaving.__context__, BrokenPipeError) else int(leaving.code or DONE)

@@ -15,16 +15,15 @@ from bayescli.errors import Listener, Notice, OptionError
 from bayescli.names import counted
 from bayescli.paths import STANDARD_STREAM
 from bayescli.reports.data.formats import scores_format, scores_name
-from bayescli.reports.data.predictions import as_frame, csv_header, csv_rows, json_lines
+from bayescli.reports.data.predictions import as_frame, csv_header, csv_rows, json_lines, parquet_output
 from bayescli.results import Scored
 from bayescli.rows.cluster import connected
 from bayescli.rows.context import Context
 from bayescli.rows.scoring import Scorer
 from bayescli.rows.sources import Source
 from bayescli.storage.output import compressor, output_file
-from bayescli.storage.parquet_output import parquet_output
 
-DELIMITERS = {"csv": ",", "tsv": "\t"}
+DELIMITER_OF_FORMAT = {"csv": ",", "tsv": "\t"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ class ScoreFile:
     @classmethod
     def at(cls, path: str | None, format: str | None, verbatim: bool) -> ScoreFile:
         format = scores_format(format, path)
-        if verbatim and format not in DELIMITERS:
+        if verbatim and format not in DELIMITER_OF_FORMAT:
             raise OptionError("Only CSV output guards against formulas.", "Drop `verbatim`.")
         return cls(path, format, verbatim)
 
@@ -55,7 +54,7 @@ class ScoreFile:
             return Encoded(scored.names, frame)
         if self.format == "json":
             return Encoded(scored.names, compressor(self.path)(json_lines(frame)))
-        content, guarded = csv_rows(frame, DELIMITERS[self.format], self.verbatim)
+        content, guarded = csv_rows(frame, DELIMITER_OF_FORMAT[self.format], self.verbatim)
         return Encoded(scored.names, compressor(self.path)(content), guarded)
 
     def write(self, blocks: Iterable[Encoded], listener: Listener) -> None:
@@ -64,8 +63,8 @@ class ScoreFile:
             file = stack.enter_context(output_file(self.path))
             add = stack.enter_context(parquet_output(file)) if self.format == "parquet" else file.write
             for position, block in enumerate(blocks):
-                if position == 0 and self.format in DELIMITERS:
-                    header, guarded = csv_header(block.names, DELIMITERS[self.format], self.verbatim)
+                if position == 0 and self.format in DELIMITER_OF_FORMAT:
+                    header, guarded = csv_header(block.names, DELIMITER_OF_FORMAT[self.format], self.verbatim)
                     file.write(compressor(self.path)(header))
                 add(block.content)
                 guarded += block.guarded

@@ -1,7 +1,8 @@
-"""The command's side of a job: notices as they come, a progress bar on a long run, and reports."""
+"""The command's side of a job: messages as they come, a progress bar on a long run, and reports."""
 
 from __future__ import annotations
 
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -9,11 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from bayescli.cli import messages
 from bayescli.errors import Listener, Notice
 from bayescli.paths import STANDARD_STREAM
-from bayescli.reports.escaping import shown
+from bayescli.reports.escaping import as_flags, encoded, shown
 from bayescli.storage.output import write_file
+
+_COLOURS = {"error": 31, "warning": 33, "note": 36}
 
 if TYPE_CHECKING:
     from rich.console import RenderableType
@@ -22,6 +24,25 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.7  # a shorter run shows no bar
+
+
+def say(kind: str, fact: str, remedy: str = "") -> None:
+    """Print an error, a warning or a note on one unwrapped line, with options worded as flags."""
+    coloured = is_terminal(sys.stderr) and not os.environ.get("NO_COLOR")
+    prefix = f"\x1b[1;{_COLOURS[kind]}m{kind}:\x1b[0m" if coloured else f"{kind}:"
+    line = f"{prefix} {shown(fact)} {as_flags(remedy)}".rstrip()
+    tell(encoded(f"{line}\n", error_encoding()))
+
+
+def tell(content: bytes) -> None:
+    """A closed standard error is no reason to lose the result."""
+    with suppress(OSError, AttributeError):
+        sys.stderr.buffer.write(content)
+        sys.stderr.buffer.flush()
+
+
+def error_encoding() -> str:
+    return getattr(sys.stderr, "encoding", None) or "utf-8"
 
 
 @dataclass
@@ -44,7 +65,7 @@ class Terminal(Listener):
     def notify(self, notice: Notice) -> None:
         if notice.warning or not self.quiet:
             self.clear()
-            messages.say("warning" if notice.warning else "note", notice.fact, notice.remedy)
+            say("warning" if notice.warning else "note", notice.fact, notice.remedy)
 
     def progress(self, activity: str, share: float | None = None) -> None:
         if self.quiet or time.monotonic() - self._started < PATIENCE_SECONDS or not is_terminal(sys.stderr):
@@ -72,7 +93,7 @@ class Terminal(Listener):
         """Print a report beside the result, on standard error."""
         from bayescli.reports.text.page import typeset
 
-        messages.tell(typeset(page, is_terminal(sys.stderr), messages.error_encoding()))
+        tell(typeset(page, is_terminal(sys.stderr), error_encoding()))
 
 
 def is_terminal(stream: Any) -> bool:

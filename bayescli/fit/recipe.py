@@ -14,10 +14,9 @@ from bayescli.fit import tuning
 from bayescli.fit.blend import Blend, shrinkage_target
 from bayescli.fit.moments import Form, Moments
 from bayescli.fit.settings import named_blend
-from bayescli.fit.steps.clusters import Clusters
+from bayescli.fit.steps.components import Clusters, Tree
 from bayescli.fit.steps.incomplete import Imputed, impute
 from bayescli.fit.steps.selection import forward_selection
-from bayescli.fit.steps.tree import Tree
 from bayescli.fit.training_set import ChosenTransforms, TrainingSet
 from bayescli.memo import remembered
 from bayescli.model.densities import Densities

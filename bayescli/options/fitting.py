@@ -7,22 +7,14 @@ from annotated_types import Ge
 
 from bayescli.errors import OptionError
 from bayescli.names import Names, split_list
-from bayescli.options.group import Flag, Options, Panel, WrongValue, one_name, share
+from bayescli.options.group import Flag, Options, Panel, WrongValue, one_name, share, word_or_count
 
 Kind = Literal["auto", "full", "shared", "diagonal"]
 Count = int | Literal["auto"]
 
 LEAST_SAMPLE = 20  # rows, below which no step of a fit can be chosen
 _AUTOMATIC_STEPS = {"incomplete": "use", "transform": "auto", "components": "auto", "calibrate": "auto"}
-
-
-def _count(value: object) -> Count:
-    text = str(value)
-    if text.lower() == "auto":
-        return "auto"
-    if not text.isdecimal() or int(text) < 1:
-        raise WrongValue(f"'{value}' is not a count.", "auto, or a whole number from 1 up")
-    return int(text)
+_count = word_or_count("auto", least=1, refusal="'{}' is not a count.")
 
 
 def _sample_size(rows: int) -> int:

@@ -89,6 +89,20 @@ def share(value: Any) -> float:
     return float(value)
 
 
+def word_or_count(word: str, least: int, refusal: str) -> Callable[[object], str | int]:
+    """Return a parser for an option that is a certain word, in any case, or a whole number."""
+
+    def parse(value: object) -> str | int:
+        text = str(value)
+        if text.lower() == word:
+            return word
+        if not text.isdecimal() or int(text) < least:
+            raise WrongValue(refusal.format(text), f"{word}, or a whole number from {least} up")
+        return int(text)
+
+    return parse
+
+
 def _parsed(option: str, flag: Flag, value: Any, known_names: Container[object]) -> Any:
     if isinstance(value, str):
         if not (value or flag.may_be_empty):

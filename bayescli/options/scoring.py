@@ -8,20 +8,13 @@ from typing import Annotated, Literal
 
 from bayescli.errors import OptionError
 from bayescli.names import Names, split_list
-from bayescli.options.group import Flag, Options, Panel, WrongValue, one_name, share
+from bayescli.options.group import Flag, Options, Panel, one_name, share, word_or_count
 from bayescli.paths import PLOT_FORMATS
 
 FoldCount = int | Literal["loo"]
 Keep = Literal["all", "none", "others"] | Names
 
-
-def _fold_count(value: object) -> FoldCount:
-    text = str(value)
-    if text.lower() == "loo":
-        return "loo"
-    if not text.isdecimal() or int(text) < 2:
-        raise WrongValue(f"Cannot make '{value}' folds.", "loo, or a whole number from 2 up")
-    return int(text)
+_fold_count = word_or_count("loo", least=2, refusal="Cannot make '{}' folds.")
 
 
 def _kept_columns(keep: str | Iterable[str]) -> str | Names:

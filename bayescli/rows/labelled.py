@@ -28,7 +28,7 @@ from bayescli.rows.sources import Source, each_table, name_of
 from bayescli.theory.view import Scatter, View
 
 DRAWN_ROWS = 2000  # more would only hide one another
-JUDGED_CELLS = 1 << 18  # of log likelihoods that one thread turns into figures at a time
+TALLIED_CELLS = 1 << 18  # of log likelihoods that one thread turns into figures at a time
 MEAN_SLACK = 1e-8  # in standard deviations, between the rows' mean and the model's, for rounding
 SAMPLED_MEAN_SLACK = 0.05  # the same, for a model that was fitted on a sample
 
@@ -78,7 +78,7 @@ class LabelledRows:
         def figures_of(part: slice) -> BlockFigures:
             return tally.figures_of(found.log_likelihoods[part], found.rows.take(part))
 
-        for figures in self.context.map(figures_of, list(slices(len(found.rows), len(model.classes), JUDGED_CELLS))):
+        for figures in self.context.map(figures_of, list(slices(len(found.rows), len(model.classes), TALLIED_CELLS))):
             tally.add(figures)
         return tally.observed(found.method)
 

@@ -16,8 +16,7 @@ from bayescli.limits import check_size
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed, union
 from bayescli.options import ColumnOptions, FitOptions
-from bayescli.rows.label_guess import guess_label
-from bayescli.rows.survey import SurveyedColumn, survey
+from bayescli.rows.survey import SurveyedColumn, guess_label, survey
 from bayescli.tables.table import Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")

@@ -18,7 +18,7 @@ import numpy as np
 import polars as pl
 
 from bayescli.errors import DataError, Listener, Place
-from bayescli.names import NameIndex, listed, one_line
+from bayescli.names import NameIndex, listed, one_line, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.paths import extension
 from bayescli.streams import Input
@@ -179,7 +179,7 @@ def _as_csv(sheet: Sheet, decimal: str) -> str:
 
 def _as_shown(cell: object, decimal: str) -> str:
     if isinstance(cell, float):
-        return str(cell).removesuffix(".0").replace(".", decimal)
+        return without_point_zero(str(cell)).replace(".", decimal)
     if isinstance(cell, datetime) and cell.time() == time():
         return str(cell.date())
     return re.sub(r"\r\n?|\n", _LINE_BREAK, str(cell))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescli.arrays import LARGE_CELLS, Array, slices
-from bayescli.names import one_line
+from bayescli.names import one_line, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
 from bayescli.tables.spelling import is_number
@@ -151,7 +151,7 @@ def _factorized(cells: pd.DataFrame, column: int, rows: Rows) -> Coded:
     except TypeError:  # cells that are lists or the like
         codes, distinct = pd.array([str(cell) for cell in values], "str").factorize()
     if values.dtype.kind == "f":
-        return Coded(tuple(str(cell).removesuffix(".0") for cell in distinct.to_numpy()), codes)
+        return Coded(tuple(without_point_zero(str(cell)) for cell in distinct.to_numpy()), codes)
     return Coded(tuple(map(_cell_as_text, distinct.tolist())), codes)
 
 

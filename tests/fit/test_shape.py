@@ -8,7 +8,7 @@ from scipy.stats import norm
 from support import blobs, posteriors, rings, typed, words, write
 
 import bayescli
-from bayescli.fit.steps.tree import Tree
+from bayescli.fit.steps.components import Tree
 from bayescli.model.dataset import Design
 from bayescli.model.schema import Feature
 

@@ -11,7 +11,7 @@ from bayescli.arrays import Array, Indices, Mask
 from bayescli.fit import tuning
 from bayescli.fit.recipe import Recipe
 
-ROUNDING = 1e-6  # a smaller gain in Brier score is no gain
+BRIER_ROUNDING = 1e-6  # a smaller gain in Brier score is no gain
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def _winners(contests: Sequence[Contest], counts: Array) -> list[Trial]:
     def beats(challenger: Indices, holder: Indices, z: float, least_gain: float = 0.0, doubt: float = 0.0) -> Mask:
         gain = totals[every, holder] - totals[every, challenger]
         noise = np.sqrt(np.einsum("bn,bn->b", counts, (brier[holder] - brier[challenger]) ** 2) + doubt)
-        return np.asarray(gain > np.maximum(z * noise if z else 0, least_gain * totals[every, holder]) + ROUNDING)
+        return np.asarray(gain > np.maximum(z * noise if z else 0, least_gain * totals[every, holder]) + BRIER_ROUNDING)
 
     best = np.zeros(len(counts), int)  # what the next challenger must beat
     taken = best  # that trial, or its simpler stand-in

@@ -12,14 +12,23 @@ from bayescli.model.model import Model
 from bayescli.names import Names, counted, listed
 from bayescli.reports.numbers import ROUNDING, number
 from bayescli.reports.text.model import cost_lines
-from bayescli.reports.text.page import CAUTION, Grid, Page, advice, heading, paragraph, remark, wrapped_between
+from bayescli.reports.text.page import (
+    CAUTION,
+    SHOWN_ENTRIES,
+    Grid,
+    Page,
+    advice,
+    heading,
+    paragraph,
+    remark,
+    wrapped_between,
+)
 from bayescli.results import BoundaryReport
 from bayescli.theory.boundary import Boundary, Equation
 from bayescli.theory.regions import Region
 
 SHOWN_EQUATIONS = 6  # the pairs of four classes; more are summed up in a table
 SHOWN_TERMS = 15  # a quadratic in four features; more go in a table
-SHOWN_ENTRIES = 30  # pairs, functions or features: about a screenful
 THRESHOLD_DIGITS = 6  # enough to check an exercise by
 
 _KINDS = {"ellipse": "an ellipse", "lines": "two lines", "points": "cut points", "none": "no boundary"}

@@ -12,11 +12,10 @@ from bayescli.model.training import Training
 from bayescli.names import counted
 from bayescli.reports.numbers import count, number, p_value, percent
 from bayescli.reports.text.model import cost_lines, shape_lines
-from bayescli.reports.text.page import Grid, Page, heading, paragraph, remark
+from bayescli.reports.text.page import SHOWN_ENTRIES, Grid, Page, heading, paragraph, remark
 from bayescli.results import Inspection
 from bayescli.theory.significance import VariateTest
 
-SHOWN_ENTRIES = 30  # classes or features: about a screenful
 CLOSEST_PAIRS = 15  # as many as six classes have
 VARIATES_AS_ROWS = 10  # later ones seldom matter
 VARIATES_AS_COLUMNS = 4  # more would not fit a line

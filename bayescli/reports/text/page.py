@@ -16,6 +16,7 @@ from bayescli.reports.escaping import as_flags, encoded, shown
 
 Page = Iterator[RenderableType]
 
+SHOWN_ENTRIES = 30  # classes, pairs or features: about a screenful
 PLAIN_WIDTH = 80  # of output that goes to no terminal
 MAX_WIDTH = 120  # longer lines of prose are hard to follow
 COLUMN_GAP = 3  # what Rich leaves between two columns
