@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -112,7 +111,7 @@ def _covariance_entry(covariance: Covariance) -> Factors | Array:
 
 
 def load_model(path: str) -> Model:
-    with closing(Input(path)) as source:
+    with Input(path) as source:
         # Refused on its first bytes, so that a large table given in the model's place is not read whole.
         start = source.peek(PEEKED_BYTES).lstrip(b"\xef\xbb\xbf \t\r\n")
         if start and not start.startswith((b"{", b"[")):
