@@ -3,8 +3,6 @@
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal
 
-from annotated_types import Ge
-
 from bayescli.errors import OptionError
 from bayescli.names import Names, split_list
 from bayescli.options.group import Flag, Options, Panel, WrongValue, one_name, share, word_or_count
@@ -49,8 +47,7 @@ class Steps(Options):
         Flag(Panel.SHAPE, "Keep this many features, chosen stepwise; auto also chooses how many.", "N|auto", _count),
     ] = None
     sample: Annotated[
-        Annotated[int, Ge(1)] | None,
-        Flag(Panel.SCALE, "Keep up to this many rows for the steps that need rows.", "N", _sample_size),
+        int | None, Flag(Panel.SCALE, "Keep up to this many rows for the steps that need rows.", "N", _sample_size)
     ] = None
     groups: Annotated[
         str | None, _column(Panel.COLUMNS, "The column that says which rows are of one subject, and so share a fold.")

@@ -137,7 +137,7 @@ class ModelDocument(Document):
         self._check_transforms()
         self._check_calibration()
         if self.training:
-            self._check_logged_columns(self.training)
+            self._check_steps(self.training)
             _check_statistics(self.training, len(self.classes), len(self.features))
         return self
 
@@ -225,10 +225,12 @@ class ModelDocument(Document):
         if max(map(abs, self.calibration.offsets)) > MAX_OFFSET:
             raise KeyFault("calibration.offsets", "must be between -1e6 and 1e6")
 
-    def _check_logged_columns(self, training: Training) -> None:
-        """Check the columns that cross-validation will take the logarithms of again."""
-        if training.steps is None or not training.steps.log:
+    def _check_steps(self, training: Training) -> None:
+        """Check the options that cross-validation will fit with again."""
+        if training.steps is None:
             return
+        if training.steps.sample is not None and training.steps.sample < 1:
+            raise KeyFault("training.steps.sample", "must be at least 1")
         numeric = set(map(tidy, training.candidates.numeric)) if training.candidates else self._numeric_features()
         for column in training.steps.log:
             if tidy(column) not in numeric:

@@ -135,6 +135,7 @@ def test_edited_moments_of_version_1_give_no_traceback(cli):
         ("training.box_m.df", 10**400),
         ("training.leave_one_out.rows", 10**400),
         ("training.steps.log", ["other"]),
+        ("training.steps.sample", 0),
     ],
     ids=lambda value: str(value)[:30],
 )
