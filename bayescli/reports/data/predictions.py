@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO, Any
 
+import numpy  # noqa: F401  # before Polars, which would otherwise reach it through a slow stand-in
 import polars as pl
 
 from bayescli.model.prediction import Choices, Column
