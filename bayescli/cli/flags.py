@@ -91,12 +91,12 @@ def _typer_option(name: str, kind: Any, flag: Flag) -> inspect.Parameter:
     if flag.has_negative:
         spelling += "/--no-" + spelling[2:]
     names = [flag.short, spelling] if flag.short else [spelling]
-    option = typer.Option(
-        *names, help=flag.help, metavar=flag.metavar, rich_help_panel=flag.panel.value, show_default=False
-    )
     default = False if kind is bool else None
-    annotation = Annotated[_typed_as(kind, flag) | None, option]  # type: ignore[valid-type]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+    option = typer.Option(
+        default, *names, help=flag.help, metavar=flag.metavar, rich_help_panel=flag.panel.value, show_default=False
+    )
+    annotation = _typed_as(kind, flag) | None
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=option, annotation=annotation)
 
 
 def _typed_as(kind: Any, flag: Flag) -> Any:
