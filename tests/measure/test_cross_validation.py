@@ -93,6 +93,14 @@ def test_a_wild_row_that_the_sample_missed_spoils_no_fold(cv):
     assert model.error_rate(frame, cv=cv)["observed"]["error_rate"] == pytest.approx(clean, abs=0.03)
 
 
+def test_a_wild_row_that_the_sample_missed_spoils_no_plain_fit():
+    frame = blobs(3000, gap=2)
+    frame.iloc[1235, :2] = 9999
+    model = bayescli.train(frame, sample=300, transform="none", components=1)
+    observed = model.error_rate(blobs(4000, gap=2, seed=1))["observed"]
+    assert observed["error_rate"] == pytest.approx(0.079, abs=0.015)  # Φ(−√2)
+
+
 def test_leaving_out_from_a_sampled_fit_scores_the_other_rows_by_that_fit():
     frame = blobs(3000, 2)
     frame.iloc[:, :2] = np.exp(2 * frame.iloc[:, :2])
