@@ -36,6 +36,7 @@ def prepare_for_data() -> None:
         import ctypes
 
         # Left alone, glibc returns each block's memory to the system and then faults it back in, page by page.
+        # Scoring a narrow table then takes a tenth longer.
         with suppress(AttributeError):
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(_M_MMAP_THRESHOLD, 32 << 20)
