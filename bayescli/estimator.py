@@ -92,7 +92,10 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     # scikit-learn takes anything with an attribute called transform for a transformer, so that one is kept private.
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        return {name: getattr(self, "_transform" if name == "transform" else name) for name in self._get_param_names()}
+        return self._parameters(self._get_param_names())
+
+    def _parameters(self, names: list[str]) -> dict[str, Any]:
+        return {name: getattr(self, "_transform" if name == "transform" else name) for name in names}
 
     def set_params(self, **params: Any) -> Self:
         self._transform = params.pop("transform", self._transform)
@@ -115,7 +118,7 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             (len(str(name)) for name in frame.columns if str(name).lower().startswith("class")), default=0
         )
         try:
-            given = self.get_params()
+            given = self._parameters(BayesClassifier._get_param_names())  # a subclass may list others
             fit = FitOptions.of(given, frame.columns)
             columns = replace(ColumnOptions.of(given, frame.columns), label=label, guesses=False)
             rule = as_rule(self.priors, self.costs, self.cost_matrix)

@@ -65,3 +65,17 @@ def test_every_parameter_of_the_estimator_acts_as_in_train(name):
     bayescli.train(frame, "class", **options).save("train.json")
     bayescli.train(frame, "class", covariance="full").save("plain.json")
     assert read_json("estimator.json") == read_json("train.json") != read_json("plain.json")
+
+
+def test_a_subclass_keeps_the_options_that_it_fixes_and_may_have_its_own():
+    class Shared(bayescli.BayesClassifier):
+        def __init__(self, features="v0"):
+            super().__init__(covariance="shared")
+            self.features = features
+
+    frame = blobs(100, 3)
+    x = frame.drop(columns="y")
+    expected = bayescli.BayesClassifier(covariance="shared").fit(x, frame.y)
+    Shared().fit(x, frame.y).model_.save("subclass.json")
+    expected.model_.save("expected.json")
+    assert read_json("subclass.json") == read_json("expected.json")
