@@ -33,6 +33,7 @@ class Recipe:
     selected: int | None = None  # the number of features
     components: int = 1  # at most, for each class
     by_tree: bool = False  # whether the components are leaves of a tree, and not clusters
+    drops_constants: bool = False  # whether a feature that has one value in all the rows is left out
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +86,7 @@ def _model(data: TrainingSet, recipe: Recipe) -> Model:
     moments = found.moments
     features = selected_features(data, recipe.selected)
     varying = np.flatnonzero(~moments.constant)
-    if data.held_out and 0 < len(varying) < len(features):
-        # A rare level or value may lie wholly in the held-out rows, and must not make their fold singular.
+    if recipe.drops_constants and 0 < len(varying) < len(features):
         moments = moments.keeping(varying)
         features = features[varying]
     schema = data.rows.schema

@@ -142,7 +142,9 @@ class CrossValidation:
         return blend.as_factors() if is_wide else blend
 
     def _with_the_same_recipe(self, data: TrainingSet, fold: Indices) -> Array:
-        return self._scored(partial(fit, Recipe(self._blend_of_folds)), data, fold)
+        # A rare level or value may lie wholly in the held-out rows, and must not make their fold singular.
+        recipe = Recipe(self._blend_of_folds, drops_constants=True)
+        return self._scored(partial(fit, recipe), data, fold)
 
     def _trained_afresh(self, training: TrainingSet) -> Model:
         """Do all that `train` does with the rows of a fold, so that every choice is made again."""

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
-from scipy.stats import norm
-from support import blobs, posteriors, rings, typed, words, write
+from scipy.stats import chi2, norm
+from support import blobs, posteriors, read_json, rings, typed, words, write
 
 import bayescli
 from bayescli.fit.steps.components import Tree
@@ -158,3 +158,23 @@ def test_slow_drift_is_not_learned_by_heart(cli):
     frame = blobs(1000, 8, gap=0)
     frame.iloc[:, :8] = frame.iloc[:, :8].cumsum()
     assert "run of rows" in words(cli("train", write("t.csv", frame), "-o", "m.json").err)
+
+
+def with_a_column_that_the_sample_finds_constant():
+    frame = skewed(3000, seed=0)[["v0", "y"]].assign(rare=0)
+    frame.loc[[1235, 2235], "rare"] = 1
+    return frame
+
+
+@pytest.mark.parametrize("covariance", ["full", "shared", "diagonal"])
+def test_the_search_takes_no_step_that_the_sample_cannot_fit(covariance):
+    frame = with_a_column_that_the_sample_finds_constant()
+    model = bayescli.train(frame, "y", covariance=covariance, transform="auto", sample=300)
+    plain = bayescli.train(frame, "y", covariance=covariance)
+    np.testing.assert_allclose(posteriors(model.classify(frame)), posteriors(plain.classify(frame)), atol=1e-9)
+
+
+def test_held_out_distances_count_a_column_that_the_sample_finds_constant():
+    bayescli.train(with_a_column_that_the_sample_finds_constant(), "y", sample=300).save("model.json")
+    medians = read_json("model.json")["training"]["distances"]["medians"]
+    assert medians == pytest.approx([chi2.median(1) / 2] * 2, abs=0.1)  # one of the two features adds to the distance
