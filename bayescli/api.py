@@ -1,7 +1,5 @@
 """The Python interface: the commands' own jobs, on pandas DataFrames, with the commands' options."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Mapping

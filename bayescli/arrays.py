@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,6 @@ Array = NDArray[np.floating[Any]]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
-T = TypeVar("T")
-R = TypeVar("R")
 
 CACHE_CELLS = 1 << 16  # so many doubles stay in a core's own cache
 LARGE_CELLS = 1 << 20  # so many repay the cost of a call, and still take only 8 MB
@@ -24,7 +22,7 @@ TINY = 1e-300  # stands in for 0 where a logarithm or a quotient must stay finit
 class Mapper(Protocol):
     """`map`, or a parallel stand-in that keeps the order."""
 
-    def __call__(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]: ...
+    def __call__[T, R](self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]: ...
 
 
 def slices(rows: int, width: int, cells: int = CACHE_CELLS, least: int = 1) -> Iterator[slice]:
@@ -53,7 +51,9 @@ def off_diagonal(size: int) -> Mask:
     return ~np.eye(size, dtype=bool)
 
 
-def quotient(numerator: Array | float, denominator: Array | float, otherwise: float = 0.0) -> Array:
+def quotient(
+    numerator: Array | float, denominator: Array | Indices | np.floating | float, otherwise: float = 0.0
+) -> Array:
     """Return the ratio where the denominator is positive, and `otherwise` elsewhere."""
     defined = np.greater(denominator, 0)
     return np.where(defined, numerator / np.where(defined, denominator, 1), otherwise)
@@ -81,7 +81,7 @@ def sums_by(codes: Indices, values: Array | None, groups: int = 0) -> Array:
     return np.bincount(codes, values, groups).astype(float, copy=False)
 
 
-def tallied(names: Iterable[T], counts: Iterable[float]) -> Counter[T]:
+def tallied[T](names: Iterable[T], counts: Iterable[float]) -> Counter[T]:
     """Pair names with their counts, leaving out those of 0."""
     pairs = zip(names, np.asarray(counts).tolist(), strict=False)
     return Counter({name: count for name, count in pairs if count})
@@ -112,7 +112,7 @@ class MissingPatterns:
         self.mask = mask
         self.counts = np.count_nonzero(mask, axis=1)
         self.batches: list[MissingBatch] = []
-        rows_by_count = members(self.counts, self.counts.max(initial=0) + 1)
+        rows_by_count = members(self.counts, int(self.counts.max(initial=0)) + 1)
         for count, alike in enumerate(rows_by_count[1:], start=1):
             for part in slices(len(alike), count**2, LARGE_CELLS):
                 rows = alike[part]

@@ -1,7 +1,5 @@
 """`BayesClassifier`: the classifier as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 import warnings
 from dataclasses import replace
 from typing import Any, Literal, Self

@@ -1,7 +1,5 @@
 """What the Python interface does to its arguments and results, so that it can call the commands' own jobs."""
 
-from __future__ import annotations
-
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence

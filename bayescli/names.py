@@ -1,14 +1,12 @@
 """Names of classes and columns: how they are tidied, ordered, matched and listed."""
 
-from __future__ import annotations
-
 import csv
 import math
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from bayescli.errors import OptionError
 
@@ -16,7 +14,6 @@ if TYPE_CHECKING:
     from bayescli.arrays import Indices
 
 Names = tuple[str, ...]
-Key = TypeVar("Key", bound=Hashable)
 
 NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?")
 _INVISIBLE = "\ufeff\u200b"  # a byte order mark and a zero-width space
@@ -44,11 +41,11 @@ def without_point_zero(text: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() else text
 
 
-def union(*groups: Iterable[Key]) -> tuple[Key, ...]:
+def union[Key: Hashable](*groups: Iterable[Key]) -> tuple[Key, ...]:
     return tuple(dict.fromkeys(name for group in groups for name in group))
 
 
-def positions(names: Iterable[Key], among: Iterable[Key]) -> Indices:
+def positions[Key: Hashable](names: Iterable[Key], among: Iterable[Key]) -> Indices:
     """Return where each name stands among the others, or −1 if it is not there."""
     import numpy as np  # `--help` needs this module, and should not wait for NumPy
 
@@ -154,7 +151,7 @@ def parse_fraction(text: str) -> float:
     numerator, slash, denominator = text.partition("/")
     try:
         value = float(numerator) / (float(denominator) if slash else 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         return math.nan
     return value if math.isfinite(value) else math.nan
 

@@ -1,7 +1,5 @@
 """The one value that each command computes, and that is then rendered."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 

@@ -1,7 +1,5 @@
 """Opening an input as a stream of bytes."""
 
-from __future__ import annotations
-
 import io
 import os
 import stat

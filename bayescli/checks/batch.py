@@ -1,7 +1,5 @@
 """What `classify` notices about a batch: missing cells, drift and undecided rows, and the gates on them."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 

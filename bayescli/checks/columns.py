@@ -1,7 +1,5 @@
 """Columns that only the whole input shows to be of no use, to give the label away, or to be wrongly left out."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.arrays import Array, Mask, members, quotient, sums_by

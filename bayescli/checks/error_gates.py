@@ -1,7 +1,5 @@
 """The gates of `error-rate`: which figure they judge, and whether it passes."""
 
-from __future__ import annotations
-
 from bayescli.errors import GateError, Listener, Notice, OptionError
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions

@@ -1,7 +1,5 @@
 """Labels that are absent, and labels and levels that look like typing errors."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.arrays import Mask

@@ -3,8 +3,6 @@
 The first three stop the run, unless `exact_labels` takes the rows as they are.
 """
 
-from __future__ import annotations
-
 import re
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What is said of the rows that training skips, samples, or finds repeated."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 import numpy as np

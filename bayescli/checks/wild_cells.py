@@ -1,7 +1,5 @@
 """Cells that look like a slipped decimal point, or an undeclared code for a missing value."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.arrays import Array

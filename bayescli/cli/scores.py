@@ -1,7 +1,5 @@
 """Writing the scores of `classify` to one output, or to one for each input."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

@@ -1,14 +1,12 @@
 """The command's side of a job: messages as they come, a progress bar on a long run, and reports."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from bayescli.errors import Listener, Notice
 from bayescli.paths import STANDARD_STREAM
@@ -21,7 +19,6 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.progress import Progress
 
-T = TypeVar("T")
 
 PATIENCE_SECONDS = 0.7  # a shorter run shows no bar
 
@@ -111,7 +108,7 @@ def write_page(page: Iterable[RenderableType], output: str | None) -> None:
     _write_result(output, typeset(page, goes_to_terminal(output), encoding))
 
 
-def write_data(
+def write_data[T](
     format: str,
     output: str | None,
     report: T,

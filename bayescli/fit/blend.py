@@ -1,7 +1,5 @@
 """Covariance estimates: Σ_k = (1−G)·[(1−w_k)·S_k + w_k·S] + G·D, of which the textbook ones are corners."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -178,7 +176,7 @@ class PrincipalAxes:
         # An axis may point either way, so fix its sign: its largest entry is positive.
         axes *= np.sign(axes[np.arange(len(axes)), abs(axes).argmax(axis=1)])[:, None]
         total = per_scatter * float((variances_of(moments.pooled) / target).sum())
-        return cls(scale, axes, variances, max(total - variances.sum(), 0) / max(d - len(axes), 1))
+        return cls(scale, axes, variances, max(float(total - variances.sum()), 0) / max(d - len(axes), 1))
 
     def leading(self, count: int) -> PrincipalAxes:
         others = len(self.scale) - len(self.axes)

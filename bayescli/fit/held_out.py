@@ -1,14 +1,12 @@
 """The one way to score rows by models that have not seen them, for `train`, the search and `--cv` alike."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mapper, R, members, quotient, sums_by
+from bayescli.arrays import Array, Indices, Mapper, members, quotient, sums_by
 from bayescli.errors import SingularError
 from bayescli.fit import tuning
 from bayescli.fit.repeats import Repeats
@@ -50,7 +48,8 @@ class Folds:
             count = min(tuning.FOLDS_OF_A_SMALL_TABLE, len(label)) if is_small else tuning.FOLDS
         fold = repeats.folds(label, count)
         sizes = np.bincount(label, minlength=classes)
-        share = max(tuning.SCORED_ROWS / len(label), tuning.SCORED_ROWS_OF_THE_RAREST / max(sizes.min(), 1))
+        rarest = max(int(sizes.min()), 1)
+        share = max(tuning.SCORED_ROWS / len(label), tuning.SCORED_ROWS_OF_THE_RAREST / rarest)
         is_used = fold < math.ceil(count * share)
         # A row cannot be scored if its fold holds the whole of its class.
         cell = fold * classes + label
@@ -78,7 +77,7 @@ class Folds:
     def method(self) -> str:
         return f"{self.count}-fold"
 
-    def map(self, work: Callable[[Fold], R]) -> Iterator[R]:
+    def map[R](self, work: Callable[[Fold], R]) -> Iterator[R]:
         return self.mapper(work, self.folds)
 
 

@@ -3,8 +3,6 @@
 `train`, the estimator and each fold of `--cv K` all call `learn`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace

@@ -4,8 +4,6 @@ Take a row x of weight w out of class c, and let u = x − μ_c and ρ = n_c / (
 its class's mean, and the scatters W_c and W each lose wρ·uu′. D, v and the priors stay as they are.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Class means and scatter, which merge and subtract without a second look at the rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -88,7 +86,7 @@ class Moments:
     @property
     def total_scatter(self) -> Array:
         """Each feature's scatter about the overall mean."""
-        return variances_of(self.pooled) + self.weight @ self.offsets**2
+        return np.asarray(variances_of(self.pooled) + self.weight @ self.offsets**2)
 
     @property
     def constant(self) -> Mask:

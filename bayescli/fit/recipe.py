@@ -3,8 +3,6 @@
 The search tries many recipes on the same folds, so each stage is remembered with its training set.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a model keeps of its training: held-out figures, and a profile of the rows for typicality and drift."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -112,7 +110,7 @@ def _by_leaving_out(learnt: Learnt, mapper: Mapper) -> HeldOut | None:
     scored = scored[lowest_keys(data.rows.label[scored], len(moments.classes), tuning.SCORED_ROWS)]
     scored = scored[:: len(scored) // (2 * tuning.SCORED_ROWS) + 1]  # each of very many classes keeps two rows
     rows = data.in_exact_moments(scored)
-    if not (rule.priors[rows.label].any() and can_spare(moments, blend, rows.weights.max())):
+    if not (rule.priors[rows.label].any() and can_spare(moments, blend, float(rows.weights.max()))):
         return None
     card = Scorecard.of(rule, data.rows, scored, "loo")
     return card.figures(card.outcomes(leave_one_out(moments, blend, rows, mapper).log_f))

@@ -1,7 +1,5 @@
 """Finding rows that repeat one another, and dividing rows into folds so that those never meet across them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """A uniform sample of each class, drawn in one pass and flat memory. Rare classes keep all their rows."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace

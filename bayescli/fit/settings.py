@@ -1,7 +1,5 @@
 """What the options mean for a fit: its blend, the size of its sample, and the moments that it needs."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, replace
 
 from bayescli.fit import tuning

@@ -1,7 +1,5 @@
 """All that training keeps of its input: moments of every complete row, a sample of all rows, and some counts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace

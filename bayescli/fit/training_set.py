@@ -1,7 +1,5 @@
 """What a fit learns from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -146,7 +144,7 @@ class TrainingSet:
             return False
         numeric = np.flatnonzero([name not in self.options.log for name in self.rows.schema.numeric])
         offsets = self.rows.values[:, numeric] - self.moments.mean[np.ix_(self.rows.label, numeric)]
-        sampled_scatter = self.weights @ offsets**2
+        sampled_scatter = np.asarray(self.weights) @ offsets**2
         allowed = tuning.OUTLIER_VARIANCE_RATIO + tuning.OUTLIER_VARIANCE_NOISE / np.sqrt(len(offsets))
         return bool((variances_of(self.moments.pooled)[numeric] > allowed * sampled_scatter).any())
 

@@ -1,7 +1,5 @@
 """`accumulate`: the summaries of all inputs, merged into one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial

@@ -1,7 +1,5 @@
 """`boundary`: the equations between the classes, and the picture of their regions."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 

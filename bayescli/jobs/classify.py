@@ -1,7 +1,5 @@
 """`classify`: the model under the given priors and costs, ready to score tables."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

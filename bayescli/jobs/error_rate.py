@@ -1,7 +1,5 @@
 """`error-rate`: the measured error beside the theoretical one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 

@@ -1,9 +1,8 @@
 """`inspect`: the classical report of a discriminant analysis."""
 
-from __future__ import annotations
-
 import numpy as np
 
+from bayescli.arrays import Array
 from bayescli.model.model import Model
 from bayescli.model.training import SampleStatistics
 from bayescli.results import Distance, Inspection
@@ -36,6 +35,7 @@ def inspect(model: Model) -> Inspection:
 
 
 def _distances(model: Model, canonical: Canonical, statistics: SampleStatistics | None) -> list[Distance]:
+    centroids: Array
     if statistics and statistics.centroids is not None:
         centroids = np.array(statistics.centroids)
     else:

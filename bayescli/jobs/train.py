@@ -1,7 +1,5 @@
 """`train`: the inputs are summarised, their columns and rows are checked, and a model is fitted."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

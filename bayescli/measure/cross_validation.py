@@ -1,7 +1,5 @@
 """Each row's log likelihoods under a model that has not seen it, fitted with the model's own options."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -55,7 +53,8 @@ class CrossValidation:
             folds = min(FOLDS_IN_PLACE_OF_LOO, repeats.group_count or len(rows))
             self.listener.warn(f"{folds} folds were used in place of leave-one-out, as {obstacle}.")
         elif rows.group is None and sizes.min() < folds:
-            fact = f"The class '{rarest}' has {counted(sizes.min(), 'usable row')}, too few to fill {folds} folds."
+            usable = counted(int(sizes.min()), "usable row")
+            fact = f"The class '{rarest}' has {usable}, too few to fill {folds} folds."
             raise DataError(fact, "Use fewer folds, or `cv=loo`.")
         return self._in_folds(folds, repeats), f"{folds}-fold"
 
@@ -97,7 +96,7 @@ class CrossValidation:
         blend = blend_of(self.model)
         moments = data.moments or Moments.of(data.design, blend.form)
         moments.check_range()
-        if not can_spare(moments, blend, data.rows.weights.max()):
+        if not can_spare(moments, blend, float(data.rows.weights.max())):
             remedy = "Weights are frequencies; for another scale, train with `mle`."
             fact = f"{counted(moments.total, 'row')} are too few to leave one out."
             raise DataError(fact, "" if self.rows.weight is None else remedy)

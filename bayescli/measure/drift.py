@@ -1,7 +1,5 @@
 """How a batch of unlabelled rows differs from the training rows: in its mix of the classes, and beyond any mix."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -164,7 +162,7 @@ def _distances(reference: Reference, z: Array) -> Array:
     return np.minimum(from_training_mix, beyond_chance(nearest))
 
 
-def _known_moments(z: Array) -> tuple[Array, Array, Array, Array]:
+def _known_moments(z: Array) -> tuple[Indices, Array, Array, Array]:
     """Return the number, mean, variance and kurtosis of each feature's known cells."""
     is_known = ~np.isnan(z)
     n = np.count_nonzero(is_known, axis=0)

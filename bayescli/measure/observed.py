@@ -1,7 +1,5 @@
 """What a rule's decisions and posteriors were worth on labelled rows."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """How well a score ranks one class above the others: the measured ROC and its area, in flat memory."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

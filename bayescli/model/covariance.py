@@ -1,7 +1,5 @@
 """A covariance as one factorised, immutable value, in three forms that share their verbs."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -163,19 +161,19 @@ class Full(Covariance):
 
     @cached_property
     def precision(self) -> Array:
-        return self.whitener.T @ self.whitener
+        return np.asarray(self.whitener.T @ self.whitener)
 
     def times(self, points: Array) -> Array:
-        return points @ self._matrix
+        return np.asarray(points @ self._matrix)
 
     def whiten(self, points: Array) -> Array:
-        return points @ self.whitener.T
+        return np.asarray(points @ self.whitener.T)
 
     def colour(self, white: Array) -> Array:
-        return white @ self._root.T * self.deviations
+        return np.asarray(white @ self._root.T * self.deviations)
 
     def solve(self, points: Array) -> Array:
-        return self.whiten(points) @ self.whitener
+        return np.asarray(self.whiten(points) @ self.whitener)
 
     def marginal(self, features: Indices) -> Covariance:
         return Full(self._matrix[np.ix_(features, features)])
@@ -227,7 +225,7 @@ class Factored(Covariance):
         return np.asarray(points + (points @ self._axes.T * gains) @ self._axes)
 
     def times(self, points: Array) -> Array:
-        return self.noise.times(points) + points @ self.factors.T @ self.factors
+        return np.asarray(self.noise.times(points) + points @ self.factors.T @ self.factors)
 
     def whiten(self, points: Array) -> Array:
         root = np.sqrt(1 + self._spectrum)

@@ -1,7 +1,5 @@
 """The two forms of rows: a `Dataset` has a table's columns, and a `Design` has a model's features."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The densities of all classes, each a weighted sum of one or more Gaussians."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Why a row got its decision: what the log odds would lose without each column."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import reduce
 

@@ -1,7 +1,5 @@
 """A normal distribution, and a list of them that is scored at many rows together."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass

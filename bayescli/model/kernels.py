@@ -4,8 +4,6 @@ Each formula takes z, whose columns are the rows less a centre, under a leading 
 constants. It returns (Gaussians, rows), up to a term that all the Gaussians share.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """A classifier: P(k | x) ∝ π_k · exp(b_k) · f_k(g(x))^(1/T), and the decision of least expected loss."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 

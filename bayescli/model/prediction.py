@@ -1,7 +1,5 @@
 """What `classify` says of each row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,11 +1,9 @@
 """Priors and costs as users give them, by class name."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +12,6 @@ from bayescli.errors import OptionError
 from bayescli.model.rule import Rule
 from bayescli.names import NameIndex, Names, listed, parse_fraction, split_list, splits_at
 
-Key = TypeVar("Key")
 Pair = str | tuple[str, str]  # "true:decided" stays whole until the classes are known, as a name may hold a colon
 
 PRIOR_SLACK = 0.02  # in their sum, so that three priors of 0.33 will do
@@ -87,7 +84,7 @@ class RuleOptions:
             costs[true, decided] = cost
         unnamed = np.isnan(costs)
         if self.matrix_source and unnamed.any():
-            true, decided = np.argwhere(unnamed)[0]
+            true, decided = np.argwhere(unnamed)[0].tolist()
             raise OptionError(
                 f"{context} has no cost for {_in_words(classes[true], classes[decided])}.",
                 "Give it a row and a column for every class.",
@@ -111,7 +108,7 @@ def _in_words(true: str, decided: str) -> str:
     return f"deciding '{decided}' when '{true}' is true"
 
 
-def _entries(given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | str, float], ...]:
+def _entries[Key](given: str | Mapping[Key, float], noun: str) -> tuple[tuple[Key | str, float], ...]:
     pairs: Iterable[tuple[Key | str, object]]
     if isinstance(given, str):
         items = split_list(given) or ("",)  # an empty text is refused as an unreadable entry

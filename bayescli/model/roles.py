@@ -1,7 +1,5 @@
 """What each column of a table is for, in training and in scoring alike."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 

@@ -1,7 +1,5 @@
 """Priors and costs, and the decision of least expected loss."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,7 +50,7 @@ class Rule:
     def risks(self, posteriors: Array) -> Array:
         """Return the expected loss of each decision."""
         if self.costs is not None:
-            return posteriors @ self.costs
+            return np.asarray(posteriors @ self.costs)
         # 1 − p would round a small risk to 0, so add up the classes before each one and those after it.
         risks = np.zeros_like(posteriors)
         risks[:, 1:] += np.cumsum(posteriors[:, :-1], axis=1)

@@ -1,7 +1,5 @@
 """The columns that a model reads, and the features that it makes of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property

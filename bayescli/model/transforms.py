@@ -1,7 +1,5 @@
 """Increasing functions that make a skewed feature more nearly normal."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal

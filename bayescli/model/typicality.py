@@ -1,7 +1,5 @@
 """How typical a row is of each class: the share of the class's own new rows that would lie further from it."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 import numpy as np
@@ -69,7 +67,7 @@ class Typicality:
         freedom = rows - means - d + 1
         if freedom <= 0:
             return None
-        return divisor * (n_k + 1) / (n_k * freedom), freedom
+        return divisor * (n_k + 1) / (n_k * freedom), float(freedom)
 
     @cached_property
     def _matched_freedom(self) -> float:

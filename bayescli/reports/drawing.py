@@ -1,7 +1,5 @@
 """What the plots and the terminal's map share: the classes' colours and markers, and the caption."""
 
-from __future__ import annotations
-
 from bayescli.model.model import Model
 from bayescli.theory.view import View
 

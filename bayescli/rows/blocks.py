@@ -1,12 +1,10 @@
 """The one pass over the data: each block is parsed, read and worked on in a thread, and comes back in order."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
-from bayescli.arrays import LARGE_CELLS, R
+from bayescli.arrays import LARGE_CELLS
 from bayescli.checks.stray_rows import SkippedLines, Totals
 from bayescli.model.dataset import Dataset
 from bayescli.rows.context import Context
@@ -29,7 +27,7 @@ class Piece:
         return self.reader.table
 
 
-def map_blocks(
+def map_blocks[R](
     work: Callable[[Piece], R],
     readers: Iterable[Reader],
     context: Context,

@@ -1,7 +1,5 @@
 """Running a job for each file on a Dask cluster, whose workers see the same files. Dask schedules and retries."""
 
-from __future__ import annotations
-
 import logging
 import os
 import time
@@ -13,7 +11,6 @@ from functools import partial
 from typing import Any
 
 import bayescli
-from bayescli.arrays import R
 from bayescli.errors import BayesError, ClusterError, Listener, Notice, OptionError
 from bayescli.paths import STANDARD_STREAM
 from bayescli.rows.context import Context
@@ -50,7 +47,7 @@ class Cluster:
         self._client = client
         self._checked_workers: set[str] = set()
 
-    def run(self, jobs: Sequence[tuple[str, Callable[..., R]]], context: Context, *shared: Any) -> Iterator[R]:
+    def run[R](self, jobs: Sequence[tuple[str, Callable[..., R]]], context: Context, *shared: Any) -> Iterator[R]:
         """Call each job with its path, a context and the shared values. The results come in order."""
         on_worker = Context(context.reading, jobs=context.jobs or 1)
         submit = partial(self._client.submit, pure=False)
@@ -108,7 +105,9 @@ class _WorkerListener(Listener):
             raise ClusterError("The command was stopped.")
 
 
-def _on_worker(job: Callable[..., R], path: str, context: Context, *shared: Any) -> tuple[R | BayesError, list[Notice]]:
+def _on_worker[R](
+    job: Callable[..., R], path: str, context: Context, *shared: Any
+) -> tuple[R | BayesError, list[Notice]]:
     """Bad input is a result and not a failure, so that Dask neither retries it nor logs a traceback."""
     listener = _WorkerListener()
     try:
@@ -119,7 +118,7 @@ def _on_worker(job: Callable[..., R], path: str, context: Context, *shared: Any)
         return error, listener.notices
 
 
-def _identity(value: R) -> R:
+def _identity[R](value: R) -> R:
     return value
 
 

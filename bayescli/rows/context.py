@@ -1,7 +1,5 @@
 """What every job is given beside its own options: how to read tables, whom to tell, and its threads."""
 
-from __future__ import annotations
-
 import math
 import os
 from collections import deque
@@ -12,7 +10,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bayescli.arrays import R, T
 from bayescli.errors import Listener, OptionError
 from bayescli.options import ReadOptions
 
@@ -37,7 +34,7 @@ class Context:
         """Return a context for a first pass, whose notices the main pass would repeat."""
         return replace(self, listener=Listener())
 
-    def map(self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
         """Map in threads, keeping the order. Items are taken only a little ahead, so that memory stays flat."""
         jobs = self.jobs or default_jobs()
         if jobs == 1 or (isinstance(items, Sized) and len(items) < 2):

@@ -1,14 +1,12 @@
 """A model against labelled tables: its observed figures, and the rows for a plot."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, R, any_in_row, slices, tallied
+from bayescli.arrays import Array, Indices, Mask, any_in_row, slices, tallied
 from bayescli.checks.batch import MissingCells
 from bayescli.checks.labels import labelled, warn_of_unlabelled
 from bayescli.checks.training_rows import skipped_in_words, warn_of_repeats
@@ -105,7 +103,7 @@ class LabelledRows:
         label = np.searchsorted(drawn, sample.rows.label)
         return Scatter(view.place(z), label, np.flatnonzero(view.source.decide(z) != label), population)
 
-    def _map(self, work: Callable[[Piece], R], model: Model, purpose: Purpose) -> Iterator[R]:
+    def _map[R](self, work: Callable[[Piece], R], model: Model, purpose: Purpose) -> Iterator[R]:
         tables = each_table(self.sources, model.schema.columns, self.context)
         readers = (reader_for(model, table, purpose, self.label, self.groups) for table in tables)
         return (result for _, result in map_blocks(work, readers, self.context, len(model.classes)))

@@ -1,7 +1,5 @@
 """The roles that a model gives to a table's columns."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Literal
 

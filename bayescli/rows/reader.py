@@ -1,7 +1,5 @@
 """The one way from a block of a table to a `Dataset`, for training, scoring and measuring alike."""
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -123,7 +121,7 @@ class Reader:
             return
         values = block.x[:, positions(logged, self.roles.numeric)]
         if (values <= 0).any():
-            row, i = np.argwhere(values <= 0)[0]
+            row, i = np.argwhere(values <= 0)[0].tolist()
             raise DataError(
                 f"The value {values[row, i]:g} has no logarithm.",
                 "Correct it, or train without `log`: `transform=auto` takes any number.",

@@ -1,14 +1,12 @@
 """Scoring tables block by block, with the columns that are copied to the output and the watch on the batch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from bayescli.arrays import Array, R, T
+from bayescli.arrays import Array
 from bayescli.checks.batch import BatchWatch, MissingCells
 from bayescli.errors import DataError, Listener, OptionError
 from bayescli.model.model import Model
@@ -36,7 +34,7 @@ class Scorer:
         if self.options.min_typicality is not None and not len(self.model.schema.numeric_features):
             raise OptionError("Typicality needs a numeric feature, and the model has none.", "Drop `min_typicality`.")
 
-    def run(
+    def run[R](
         self, sources: Sequence[Source], finish: Callable[[Table, Scored], R], context: Context, together: bool = True
     ) -> Iterator[tuple[Piece, R]]:
         """Yield each piece with what `finish` made of its scores in a worker thread.
@@ -50,14 +48,14 @@ class Scorer:
             scores = Scored((*kept, *predictions.columns), list(kept.values()), piece.block.carried, predictions)
             return predictions, piece.reader.missing_cells(piece.block, piece.rows), finish(piece.table, scores)
 
-        def each_piece(work: Callable[[Piece], T]) -> Iterator[tuple[Piece, T]]:
+        def each_piece[T](work: Callable[[Piece], T]) -> Iterator[tuple[Piece, T]]:
             readers = self._readers(sources, context, together)
             return map_blocks(work, readers, context, len(self._predictor.names), names_every_skipped_line=True)
 
         if self.options.cv:
             pieces = [piece for piece, _ in each_piece(lambda _: None)]
             held_out = self._held_out(pieces, self.options.cv, name_of(sources), context)
-            results = zip(pieces, map(scored, pieces, held_out), strict=True)
+            results = zip(pieces, map(scored, pieces, held_out, strict=True), strict=True)
             return self._watched(results, len(sources) if together else 1, context.listener)
         return self._watched(each_piece(scored), len(sources) if together else 1, context.listener)
 
@@ -74,7 +72,7 @@ class Scorer:
         reasons = min(options.explain, len(self.model.schema.columns))
         return Predictor(self.model, options.details, options.min_posterior, options.min_typicality, reasons, canonical)
 
-    def _watched(
+    def _watched[R](
         self,
         results: Iterable[tuple[Piece, tuple[Predictions, MissingCells, R]]],
         joint_inputs: int,

@@ -1,7 +1,5 @@
 """Making the summaries of several inputs fit the options, and one another."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """Opening and closing what a job is given: tables, moments files and cost matrices."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Reading training data, once, into one `Summary` for each input."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby

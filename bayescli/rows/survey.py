@@ -1,7 +1,5 @@
 """A look at the first rows of the columns whose use the options leave open, and the guess at the label."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -70,7 +68,7 @@ def _surveyed(table: Table, positions: Sequence[int], long: bool = False) -> lis
         return []
     head = table.head(positions, long)
     kinds = head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist()
-    return list(map(partial(SurveyedColumn, table, head), positions, head.values.T, *kinds))
+    return list(map(partial(SurveyedColumn, table, head), positions, head.values.T, *kinds, strict=True))
 
 
 def guess_label(table: Table, columns: Sequence[SurveyedColumn], listener: Listener) -> int:

@@ -1,7 +1,5 @@
 """Choosing the label and the features, from the options and the first rows of the first table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import replace
 

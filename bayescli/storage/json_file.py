@@ -1,14 +1,12 @@
 """The JSON files that bayescli keeps: written to read well in a diff, and checked key by key when loaded."""
 
-from __future__ import annotations
-
 import difflib
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, StrictFloat, ValidationError, ValidationInfo, model_validator
@@ -57,9 +55,6 @@ class Document(BaseModel):
     def entries(self) -> dict[str, Any]:
         """Return the keys to write, with their values: those that were given, and are not None."""
         return {key: value for key, value in self if key in self.model_fields_set and value is not None}
-
-
-D = TypeVar("D", bound=Document)
 
 
 def dump(document: Document) -> bytes:
@@ -135,7 +130,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def checked(root: dict[str, Any], kind: type[D], later_keys: Collection[str] = ()) -> D:
+def checked[D: Document](root: dict[str, Any], kind: type[D], later_keys: Collection[str] = ()) -> D:
     """Return the validated document. No unknown key is taken for one of `later_keys`, which its version lacks."""
     try:
         return kind.model_validate(root, context=later_keys)

@@ -1,7 +1,5 @@
 """The model file: from a `Model` to its document and back."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The moments file: from the `Summary` of `accumulate` to its document and back."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 

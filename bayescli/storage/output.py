@@ -1,7 +1,5 @@
 """Output that appears whole or not at all."""
 
-from __future__ import annotations
-
 import errno
 import os
 import re

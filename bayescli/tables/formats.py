@@ -1,7 +1,5 @@
 """The formats of other programs: JSON Lines, workbooks, and the files of statistical packages."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import html
@@ -108,7 +106,7 @@ def _filled_lines(chunk: Chunk) -> Iterator[tuple[int, bytes]]:
 def _is_object(line: bytes) -> bool:
     try:
         return isinstance(json.loads(line, parse_constant=int), dict)  # `int` refuses NaN, as JSON does
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False
 
 

@@ -1,7 +1,5 @@
 """The one form in which every source hands over its rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import compress

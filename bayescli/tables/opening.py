@@ -1,7 +1,5 @@
 """Opening an input as whatever its name and its first bytes say that it is."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

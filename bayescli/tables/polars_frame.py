@@ -1,7 +1,5 @@
 """Reading the numbers and the text of rows that Polars holds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 

@@ -1,7 +1,5 @@
 """How numbers and missing values are spelt in a cell."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Mapping
@@ -83,7 +81,7 @@ class Spelling:
             values = [_BOOLEANS[name.lower()] for name in known.names]
         else:
             values = [number_in(name, self.decimal) for name in known.names]
-        return np.array([*values, None], float)[known.codes]
+        return np.asarray(np.array([*values, None], float)[known.codes])
 
     def without_sentinels(self, x: Array) -> Array:
         """Return the numbers with NaN for those that stand for a missing value, such as -999."""

@@ -1,7 +1,5 @@
 """What every kind of table offers: named columns, a look at its first rows, and all its rows in blocks."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -172,7 +170,7 @@ class Table(ABC):
 
     def _check_finite(self, x: Array, columns: Sequence[int], locate: Locate) -> None:
         if np.isinf(x).any():
-            row, i = np.argwhere(np.isinf(x))[0]
+            row, i = np.argwhere(np.isinf(x))[0].tolist()
             place = self.place(locate, row, columns[i])
             raise DataError(f"The value is infinite ({x[row, i]}).", "Correct it, or empty the cell.", place=place)
 

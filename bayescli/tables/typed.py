@@ -1,7 +1,5 @@
 """Tables whose columns have types already, and whose rows can be taken in any order."""
 
-from __future__ import annotations
-
 import os
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -168,7 +166,8 @@ def _plain_numbers(text: Coded, decimal: str) -> Array:
 
     from bayescli.tables.polars_frame import as_floats
 
-    return as_floats(pl.Series([*text.names, None], dtype=pl.String), decimal).to_numpy()[text.codes]
+    values = as_floats(pl.Series([*text.names, None], dtype=pl.String), decimal).to_numpy()
+    return np.asarray(values[text.codes])
 
 
 def _carried(column: pd.Series) -> pl.Series:

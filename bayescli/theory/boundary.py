@@ -1,7 +1,5 @@
 """The surface on which two classes are equally good, and each class's own discriminant function."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Literal
@@ -96,7 +94,7 @@ def _log_odds(f_a: Gaussian, f_b: Gaussian, is_curved: bool, temperature: float,
 
 def _digits(standardised_mean: Array, degree: int) -> int:
     """Each tenfold of distance from the origin cancels one digit for each degree of the polynomial."""
-    tenfolds = math.log10(max(abs(standardised_mean).max() / NEAR_ORIGIN, 1))
+    tenfolds = math.log10(max(float(abs(standardised_mean).max()) / NEAR_ORIGIN, 1))
     return min(MAX_DIGITS, USUAL_DIGITS + int(tenfolds * degree))
 
 

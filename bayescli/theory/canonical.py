@@ -1,7 +1,5 @@
 """Canonical variates: the axes along which the class means differ most, measured in within-class spreads."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,7 +36,7 @@ class Canonical:
 
     @property
     def constants(self) -> Array:
-        return -self.origin @ self.coefficients
+        return np.asarray(-self.origin @ self.coefficients)
 
     @property
     def structure(self) -> Array:
@@ -46,7 +44,7 @@ class Canonical:
         return self.within.times(self.coefficients.T).T / self.within.deviations[:, None]
 
     def scores(self, z: Array) -> Array:
-        return (z - self.origin) @ self.coefficients
+        return np.asarray((z - self.origin) @ self.coefficients)
 
     @property
     def partial_r2(self) -> Array:

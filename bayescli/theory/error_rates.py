@@ -1,7 +1,5 @@
 """How often the rule errs if the model's Gaussians are the truth."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -99,5 +97,5 @@ def _standardised(gaussians: Gaussians) -> Gaussians:
         return Gaussians(Gaussian(mean, identity) for mean in coordinates[first[kind]])
     if gaussians.diagonal:
         covariances = [Covariance.of(f.covariance.variances / pooled.variances) for f in gaussians]
-        return Gaussians(map(Gaussian, means, covariances))
+        return Gaussians(map(Gaussian, means, covariances, strict=True))
     return gaussians.image(pooled.whiten(np.eye(gaussians.dimension)).T, gaussians.centre)

@@ -5,8 +5,6 @@ variables. Its cumulant function K is elementary, and a tail of Q is a contour i
 saddlepoint, which keeps its relative accuracy however small the tail is.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 from typing import Any
@@ -135,7 +133,7 @@ class LogRatio:
         high = MAX_SADDLE / (abs(self.c) + min(self.deviation, 1))
         steepest = (side * self.g).max()
         if steepest > 0:
-            high = min(high, (1 - POLE_MARGIN) / steepest)
+            high = min(high, (1 - POLE_MARGIN) / float(steepest))
         if not is_beyond(np.array([high]))[0]:
             return None
         fractions = np.arange(SADDLE_PARTS + 1) / SADDLE_PARTS

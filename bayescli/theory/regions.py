@@ -1,7 +1,5 @@
 """Which class wins where on a line."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from itertools import combinations, pairwise

@@ -1,7 +1,5 @@
 """The classical tests of discriminant analysis, from the sample's own unblended matrices and class sizes."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The confusion matrix of mixtures, or of three or more classes, by sampling with a fixed seed."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from itertools import permutations

@@ -5,8 +5,6 @@ with y ≥ 0, and minimise the convex J(y) = log Z + Σ y_k t_k, where j beats k
 Under 0/1 loss, exp J bounds the cell.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A pair of classes: errors at any cut, bounds, and the ROC. They are exact, unless a class is a mixture."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -208,7 +206,7 @@ def _error_bounds(under_a: LogRatio, prior_a: float, prior_b: float) -> tuple[fl
     def log_bound(s: Array) -> Array:
         with np.errstate(divide="ignore", invalid="ignore"):
             logs = math.log(prior_a) + s * (math.log(prior_b) - math.log(prior_a)) + under_a.cumulant(s)
-        return np.where(np.isnan(logs), np.inf, logs)
+        return np.asarray(np.where(np.isnan(logs), np.inf, logs))
 
     s = np.linspace(0, 1, CHERNOFF_POINTS)
     for _ in range(CHERNOFF_ROUNDS):

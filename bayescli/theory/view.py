@@ -1,7 +1,5 @@
 """A model as seen on one or two axes."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 
@@ -35,7 +33,7 @@ class View:
         if self.projection is None:
             return z
         axes, origin = self.projection
-        return (z - origin) @ axes.T
+        return np.asarray((z - origin) @ axes.T)
 
     def among(self, classes: Indices) -> View:
         return replace(self, model=self.model.among(classes), source=self.source.among(classes))
@@ -145,4 +143,4 @@ def _greatest_difference_in_spread(model: Model, within: Covariance, taken: Arra
 
 def _net_of(taken: Array, directions: Array) -> Array:
     """Return directions less their parts along orthonormal ones."""
-    return directions - directions @ taken.T @ taken
+    return np.asarray(directions - directions @ taken.T @ taken)

@@ -25,7 +25,7 @@ def test_figures_of_two_classes_are_scikit_learns(cli, block_size):
     assert [found["auc"], found["brier"]] == pytest.approx([roc_auc_score(truth, p), 2 * brier_score_loss(truth, p)])
     assert found["mean_cost"] == pytest.approx(np.mean(3 * (truth & ~flagged) + (flagged & ~truth)))
     assert found["baseline"] == pytest.approx({"error_rate": truth.mean(), "mean_cost": 3 * truth.mean()})
-    (_, precision), (specificity, sensitivity), *_ = precision_recall_fscore_support(truth, flagged)
+    (_, precision), (specificity, sensitivity), *_ = precision_recall_fscore_support(truth, flagged, average=None)
     figures = found["by_class"][0]
     assert [figures[key] for key in ("sensitivity", "specificity", "precision")] == pytest.approx(
         [sensitivity, specificity, precision]
@@ -34,7 +34,7 @@ def test_figures_of_two_classes_are_scikit_learns(cli, block_size):
         binomtest((truth & flagged).sum(), flagged.sum()).proportion_ci(method="wilson")
     )
     bins = [(entry["share"], entry["mean_posterior"]) for entry in found["calibration"] if entry["rows"]]
-    np.testing.assert_allclose(np.transpose(bins), calibration_curve(truth, p, n_bins=10))
+    np.testing.assert_allclose(np.transpose(bins), calibration_curve(truth, p, n_bins=10, strategy="uniform"))
 
 
 def test_the_area_of_many_classes_and_of_a_pair(cli):

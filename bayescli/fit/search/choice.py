@@ -1,7 +1,5 @@
 """Which candidate wins, and how well that way of choosing does on rows that had no part in the choice."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 

@@ -4,8 +4,6 @@ On features divided by √D, shrinking by G turns each principal variance λ int
 among candidates, so they are in single precision.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 

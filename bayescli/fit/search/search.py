@@ -1,7 +1,5 @@
 """The search for a recipe: selection, a blend, transforms and components, each taken only if it pays."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -210,7 +208,7 @@ class Search:
         calibrator = Calibrator(log_f, self._at_stakes)
         if self._options.calibrate:
             calibrator.fit(tuning.SEARCH_CALIBRATION_STEPS)
-        return list(map(Trial, recipes, calibrator.brier_scores(), calibrator.log_likelihoods()))
+        return list(map(Trial, recipes, calibrator.brier_scores(), calibrator.log_likelihoods(), strict=True))
 
     def _needs_calibration(self, trial: Trial) -> bool:
         if self._options.calibrate != "auto":

@@ -1,7 +1,5 @@
 """The temperature and offsets under which held-out rows get the least log loss."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +26,7 @@ class WeightedLabels:
     def of(cls, label: Indices, weights: Array, priors: Array) -> WeightedLabels:
         class_weights = np.maximum(np.bincount(label, weights, len(priors)), 1e-300)
         weights = weights * (priors / class_weights)[label]
-        return cls(label, weights / max(weights.mean(), 1e-300), np.log(np.maximum(priors, 1e-30)))
+        return cls(label, weights / max(float(weights.mean()), 1e-300), np.log(np.maximum(priors, 1e-30)))
 
 
 class Calibrator:

@@ -4,8 +4,6 @@ The tree serves classes that differ along sharp cuts. Unlike k-means, it looks a
 and flags. It only divides the rows.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

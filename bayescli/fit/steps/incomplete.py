@@ -1,7 +1,5 @@
 """Learning from rows with missing cells by EM, and telling where being missing is itself evidence."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 

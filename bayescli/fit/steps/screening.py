@@ -1,7 +1,5 @@
 """Finding the columns from which nothing can be learnt."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.fit import tuning

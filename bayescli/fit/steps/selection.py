@@ -1,7 +1,5 @@
 """Forward selection of features by Wilks' Λ."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.arrays import Array, quotient

@@ -1,7 +1,5 @@
 """Choosing a transform for each feature."""
 
-from __future__ import annotations
-
 from collections.abc import Container
 
 import numpy as np

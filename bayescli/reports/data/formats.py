@@ -1,7 +1,5 @@
 """The formats of output: which one a file gets, and how CSV is spelt."""
 
-from __future__ import annotations
-
 import csv
 import math
 from collections.abc import Iterable, Sequence

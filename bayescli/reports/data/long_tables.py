@@ -1,7 +1,5 @@
 """The reports as long tables for CSV, with a header and then one figure a row."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """Scored rows as CSV, JSON Lines and Parquet. Polars writes doubles many times faster than pandas."""
 
-from __future__ import annotations
-
 import io
 import os
 import tempfile

@@ -1,7 +1,5 @@
 """What all plots share: their style, and their bytes."""
 
-from __future__ import annotations
-
 import io
 import textwrap
 import warnings

@@ -1,7 +1,5 @@
 """The pictures of `error-rate`."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -81,7 +79,7 @@ def _draw_scores(axes: Axes, pair: TwoClasses, observed: Observed | None) -> Non
                 heights, bin_edges = _histogram(values, weights, limits)
                 bars = axes.stairs(heights, bin_edges, fill=True, color=(colour(k), 0.25), lw=0)
                 legend.append((bars, f"{label(pair.model.classes[k])}, measured"))
-                top = max(top, HEADROOM * heights.max())
+                top = max(top, HEADROOM * float(heights.max()))
     axes.set(xlim=limits, ylim=(0, top))
     axes.set_box_aspect(CURVES_ASPECT)
     add_legend(axes, legend)
@@ -100,7 +98,7 @@ def _log_odds_densities(pair: TwoClasses, ratio_cut: float) -> tuple[Array, Arra
 def _score_limits(scores: Array, masses: Array, cuts: list[float]) -> tuple[float, float]:
     """Return a range that holds the cut and the middle 98% of each class, with a margin."""
     quantiles = [np.quantile(scores, [0.01, 0.99], weights=mass, method="inverted_cdf") for mass in masses]
-    ends = np.r_[*quantiles, cuts]
+    ends = np.concatenate([*quantiles, cuts])
     margin = 0.1 * np.ptp(ends)
     return ends.min() - margin, ends.max() + margin
 

@@ -1,7 +1,5 @@
 """The picture of `boundary`: regions on a plane, or densities and cuts on a line."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -154,7 +152,7 @@ def _draw_points(axes: Axes, scatter: Scatter) -> None:
     if scatter.label is None:
         axes.scatter(x, y, size, INK, lw=0, alpha=0.5)
     else:
-        for k in np.unique(scatter.label):
+        for k in np.unique(scatter.label).tolist():
             own = scatter.label == k
             axes.scatter(x[own], y[own], size, colour(k), marker=marker(k), lw=0, alpha=0.8)
     wrong = scatter.mistaken
@@ -189,7 +187,7 @@ def _draw_line(axes: Axes, model: Model, limits: Array, scatter: Scatter | None)
     near_means = [gaussian.mean + gaussian.covariance.deviations * offsets for gaussian in model.densities.moments()]
     x = np.unique(np.clip(np.r_[np.linspace(low, high, GRID_POINTS), *near_means], low, high))
     heights = np.exp(model.densities.log_densities(x[:, None])) * model.rule.priors
-    top = 1.12 * heights.max()
+    top = 1.12 * float(heights.max())
     _fill_intervals(axes, model, low, high, top)
     legend = Legend()
     for k, name in enumerate(model.classes):

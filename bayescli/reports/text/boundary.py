@@ -1,7 +1,5 @@
 """The report of `boundary`, for people."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Iterator, Sequence
 

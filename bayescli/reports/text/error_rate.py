@@ -1,7 +1,5 @@
 """The report of `error-rate`, for people."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The report of `inspect`, for people."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -138,7 +136,7 @@ def _canonical(inspection: Inspection, features: Indices) -> Page:
             f"CV{i + 1}",
             number(eigenvalue, 5),
             percent(canonical.proportion[i]),
-            percent(cumulative[i]),
+            percent(float(cumulative[i])),
             number(canonical.correlations[i]),
         ]
         for i, eigenvalue in enumerate(canonical.eigenvalues[:VARIATES_AS_ROWS])

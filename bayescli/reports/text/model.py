@@ -1,7 +1,5 @@
 """What several reports say about a model: its shape and its costs, in words."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from bayescli.arrays import off_diagonal

@@ -1,7 +1,5 @@
 """The measured part of the report of `error-rate`, and the confusion table that the theoretical part shares."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

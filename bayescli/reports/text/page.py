@@ -1,7 +1,5 @@
 """The pieces of a report, laid out by Rich. Nothing in them is ever read as markup."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

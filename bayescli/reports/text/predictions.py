@@ -1,7 +1,5 @@
 """`classify` on a terminal: the first rows, and the counts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A small map of the decision regions, in a terminal's own characters."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Sequence
 
@@ -63,7 +61,7 @@ def _lines(model: Model, extent: Array, letters: Sequence[str]) -> list[list[tup
     centres = [low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(extent, shape, strict=True)]
     points = np.stack(np.meshgrid(*centres), axis=-1).reshape(-1, len(shape))
     winners = model.decide(points).reshape(-1, MAP_COLUMNS)
-    lines = [[(letters[k], colour(k)) for k in line] for line in winners]
+    lines = [[(letters[k], colour(k)) for k in line] for line in winners.tolist()]
     for k, mean in enumerate(model.densities.moments().means):
         place = ((mean - extent[:, 0]) / np.ptp(extent, axis=1) * shape).astype(int)
         line = lines[place[1]] if len(place) == 2 else lines[0]

@@ -1,7 +1,5 @@
 """The reports of `train` and `accumulate`."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 
 from rich.text import Text
@@ -111,7 +109,7 @@ def _classes(model: Model, training: Training) -> Page:
     for k, name in enumerate(model.classes[:CLASS_ROWS]):
         error_rate = held_out.by_class[k] if held_out else None
         rows.append([name, count(model.counts[k]), number(model.rule.priors[k]), percent(error_rate)])
-    rows.append(["All", count(model.counts.sum()), "1", percent(held_out.error_rate if held_out else None)])
+    rows.append(["All", count(float(model.counts.sum())), "1", percent(held_out.error_rate if held_out else None)])
     yield Grid(["Class", "Weight" if training.weights else "Rows", "Prior", "Held-out error"], rows)
     if len(model.classes) > CLASS_ROWS:
         yield remark(f"The first {CLASS_ROWS} classes; the model file has them all.")

@@ -1,7 +1,5 @@
 """Cutting a stream of text into chunks that end where a row does."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Iterator

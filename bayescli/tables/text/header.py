@@ -1,7 +1,5 @@
 """Telling titles, the header and the data apart among a table's first rows."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 
 from bayescli.errors import DataError, Place

@@ -1,7 +1,5 @@
 """A text table's layout, settled once from its head."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable

@@ -4,8 +4,6 @@ Polars parses every chunk, after padding and stray quotes have been rewritten fo
 can be believed. Only a chunk that raises a doubt is audited row by row, which is slow, but finds the line of a fault.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re

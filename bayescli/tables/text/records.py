@@ -8,8 +8,6 @@ A row that starts with # is one of four things:
 - a header, as `numpy.savetxt` writes it.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re

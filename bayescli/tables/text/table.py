@@ -1,7 +1,5 @@
 """Tables of delimited text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
