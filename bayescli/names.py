@@ -6,12 +6,11 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+
+lazy import numpy as np
 
 from bayescli.errors import OptionError
-
-if TYPE_CHECKING:
-    from bayescli.arrays import Indices
+lazy from bayescli.arrays import Indices
 
 Names = tuple[str, ...]
 
@@ -47,8 +46,6 @@ def union[Key: Hashable](*groups: Iterable[Key]) -> tuple[Key, ...]:
 
 def positions[Key: Hashable](names: Iterable[Key], among: Iterable[Key]) -> Indices:
     """Return where each name stands among the others, or −1 if it is not there."""
-    import numpy as np  # `--help` needs this module, and should not wait for NumPy
-
     place = {name: position for position, name in enumerate(among)}
     return np.array([place.get(name, -1) for name in names], int)
 

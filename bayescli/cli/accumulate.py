@@ -5,6 +5,7 @@ from bayescli.cli.flags import Jobs, Only, Output, Quiet, TrainingData
 from bayescli.cli.terminal import Terminal
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
 from bayescli.storage.output import check_files, write_file
+lazy from bayescli.reports.text.training import moments_page
 
 EXAMPLE = "bayescli accumulate march.csv --label status -o march.moments.json"
 
@@ -37,6 +38,4 @@ def accumulate(
     warn_of_unlabelled(summary.census.unlabelled, terminal)
     write_file(output, dump_moments(summary))
     if not quiet:
-        from bayescli.reports.text.training import moments_page
-
         terminal.report(moments_page(summary))

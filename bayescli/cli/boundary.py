@@ -9,6 +9,10 @@ from bayescli.options import BoundaryOptions, ReadOptions
 from bayescli.options.group import Flag, Panel
 from bayescli.reports.data.formats import report_format
 from bayescli.storage.output import check_files
+lazy from bayescli.reports.data.documents import boundary_document
+lazy from bayescli.reports.data.long_tables import boundary_rows
+lazy from bayescli.reports.text.boundary import boundary_page
+lazy from bayescli.reports.text.region_map import map_page
 
 EXAMPLE = "bayescli boundary model.json --plot regions.png --data loans.csv"
 
@@ -44,12 +48,6 @@ def boundary(
         report = job.boundary(load_model(model), data, options, rule, Context(reading, terminal, jobs), shows_map)
 
     if chosen_format != "table":
-        from bayescli.reports.data.documents import boundary_document
-        from bayescli.reports.data.long_tables import boundary_rows
-
         return write_data(chosen_format, output, report, boundary_document, partial(boundary_rows, functions=functions))
-    from bayescli.reports.text.boundary import boundary_page
-    from bayescli.reports.text.region_map import map_page
-
     page = boundary_page(report, functions)
     return write_page(chain(page, map_page(report.view, report.whole)) if shows_map and report.view else page, output)

@@ -8,6 +8,7 @@ from bayescli.options import ClassifyOptions, ReadOptions
 from bayescli.options.group import Flag, Panel
 from bayescli.storage.output import check_files, create_folder
 from bayescli.streams import check_present
+lazy from bayescli.reports.text.predictions import Preview
 
 EXAMPLE = "bayescli classify model.json new.csv --keep id --explain 2 -o scores.csv"
 
@@ -71,8 +72,6 @@ def classify(
             else:
                 scores.write_each(scorer, outputs, context)
         elif format == "table":
-            from bayescli.reports.text.predictions import Preview
-
             preview = Preview(scorer.model)
             for _, scored in scorer.run(sources, lambda _, scored: scored, context):
                 preview.add(scored)

@@ -6,6 +6,9 @@ from bayescli.cli.terminal import Terminal, write_data, write_page
 from bayescli.options import ErrorOptions, ReadOptions
 from bayescli.reports.data.formats import report_format
 from bayescli.storage.output import check_files
+lazy from bayescli.reports.data.documents import error_document
+lazy from bayescli.reports.data.long_tables import error_rows
+lazy from bayescli.reports.text.error_rate import error_page
 
 EXAMPLE = "bayescli error-rate model.json loans.csv --cv 10 --max-error 0.2"
 
@@ -41,12 +44,7 @@ def error_rate(
         report = job.error_rate(load_model(model), paths, options, rule, Context(reading, terminal, jobs))
 
     if chosen_format == "table":
-        from bayescli.reports.text.error_rate import error_page
-
         write_page(error_page(report), output)
     else:
-        from bayescli.reports.data.documents import error_document
-        from bayescli.reports.data.long_tables import error_rows
-
         write_data(chosen_format, output, report, error_document, error_rows)
     check_gates(report, options, rule, terminal)

@@ -12,6 +12,9 @@ from bayescli.errors import Listener, Notice
 from bayescli.paths import STANDARD_STREAM
 from bayescli.reports.escaping import as_flags, encoded, shown
 from bayescli.storage.output import write_file
+lazy from bayescli.reports.data.documents import as_json
+lazy from bayescli.reports.data.formats import as_csv
+lazy from bayescli.reports.text.page import typeset
 
 _COLOURS = {"error": 31, "warning": 33, "note": 36}
 
@@ -88,8 +91,6 @@ class Terminal(Listener):
 
     def report(self, page: Iterable[RenderableType]) -> None:
         """Print a report beside the result, on standard error."""
-        from bayescli.reports.text.page import typeset
-
         tell(typeset(page, is_terminal(sys.stderr), error_encoding()))
 
 
@@ -102,8 +103,6 @@ def goes_to_terminal(output: str | None) -> bool:
 
 
 def write_page(page: Iterable[RenderableType], output: str | None) -> None:
-    from bayescli.reports.text.page import typeset
-
     encoding = getattr(sys.stdout, "encoding", "utf-8") if output in (None, STANDARD_STREAM) else "utf-8"
     _write_result(output, typeset(page, goes_to_terminal(output), encoding))
 
@@ -115,9 +114,6 @@ def write_data[T](
     document: Callable[[T], dict[str, Any]],
     rows: Callable[[T], Iterable[Any]],
 ) -> None:
-    from bayescli.reports.data.documents import as_json
-    from bayescli.reports.data.formats import as_csv
-
     _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
 
 

@@ -3,6 +3,7 @@ from bayescli.cli.flags import Cluster, CostMatrix, Costs, Jobs, Output, Priors,
 from bayescli.cli.terminal import Terminal
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
 from bayescli.storage.output import check_files, write_file
+lazy from bayescli.reports.text.training import training_page
 
 EXAMPLE = "bayescli train loans.csv --label status --costs default:repaid=5 -o model.json"
 
@@ -39,6 +40,4 @@ def train(
         trained = job.train(data, columns, fit, rule, Context(reading, terminal, jobs), cluster)
     write_file(output, dump_model(trained.model))
     if not quiet:
-        from bayescli.reports.text.training import training_page
-
         terminal.report(training_page(trained))

@@ -19,6 +19,9 @@ from bayescli.theory import boundary as equations
 from bayescli.theory.regions import Region, regions
 from bayescli.theory.two_classes import chosen_pair, listed_pairs
 from bayescli.theory.view import default_view, view_on
+lazy from bayescli.reports.plots import canvas
+lazy from bayescli.reports.plots.regions import draw_boundaries
+lazy from bayescli.rows.labelled import LabelledRows
 
 
 def boundary(
@@ -45,16 +48,13 @@ def boundary(
     boundaries = [equations.boundary(model, a, b) for a, b in ([pair] if pair else listed_pairs(model))]
     report = BoundaryReport(model, whole, boundaries, equations.discriminants(model), _regions(model), view)
     if options.plot and view:
-        from bayescli.reports.plots.canvas import picture
-        from bayescli.reports.plots.regions import draw_boundaries
-
         scatter = None
         if data is not None:
-            from bayescli.rows.labelled import LabelledRows
-
             read_by = replace(on_axes.source, training=whole.training) if on_axes else whole
             scatter = LabelledRows([data], context, options.label).scatter(read_by, view, drawn)
-        write_file(options.plot, picture(partial(draw_boundaries, view, whole, scatter), options, context.listener))
+        write_file(
+            options.plot, canvas.picture(partial(draw_boundaries, view, whole, scatter), options, context.listener)
+        )
     return report
 
 

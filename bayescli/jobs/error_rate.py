@@ -16,6 +16,9 @@ from bayescli.rows.sources import Source
 from bayescli.storage.output import write_file
 from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, chosen_pair, listed_pairs, separations
+lazy from bayescli.reports.plots import canvas
+lazy from bayescli.reports.plots.errors import draw_errors
+lazy from bayescli.rows.labelled import LabelledRows
 
 
 def error_rate(
@@ -47,10 +50,7 @@ def error_rate(
         groups=(options.groups or model.trained_groups) if options.cv else None,
     )
     if options.plot:
-        from bayescli.reports.plots.canvas import picture
-        from bayescli.reports.plots.errors import draw_errors
-
-        write_file(options.plot, picture(partial(draw_errors, report), options, context.listener))
+        write_file(options.plot, canvas.picture(partial(draw_errors, report), options, context.listener))
     return report
 
 
@@ -75,8 +75,6 @@ def _focus(model: Model, pair: tuple[int, int] | None, positive: str | None) -> 
 def _observed(
     model: Model, sources: Sequence[Source], options: ErrorOptions, focus: Focus, context: Context
 ) -> Observed:
-    from bayescli.rows.labelled import LabelledRows  # work on a model alone should not wait for this
-
     rows = LabelledRows(sources, context, options.label, options.groups)
     tally = Tally(model.rule, focus, options.roc)
     return rows.cross_validated(model, options.cv, tally) if options.cv else rows.tested(model, tally)

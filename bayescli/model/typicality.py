@@ -3,6 +3,7 @@
 from functools import cached_property
 
 import numpy as np
+lazy from scipy.special import chdtrc, fdtrc, fdtri
 
 from bayescli.arrays import Array, Indices
 from bayescli.model.model import Model
@@ -33,8 +34,6 @@ class Typicality:
 
     def tail(self, distance2: Array, known: Indices, k: int) -> Array:
         """Return the typicality of rows at those squared distances from class k, or NaN if no feature is known."""
-        from scipy.special import chdtrc, fdtrc
-
         tails = np.full(len(known), np.nan)
         for d in np.flatnonzero(np.bincount(known)[1:]) + 1:
             rows = known == d
@@ -44,8 +43,6 @@ class Typicality:
         return tails
 
     def _scale_and_freedom(self, k: int, d: int) -> tuple[float, float]:
-        from scipy.special import fdtri
-
         if self._held_out:
             freedom = self._matched_freedom
             return self._held_out.medians[k] / float(fdtri(d, freedom, 0.5)), freedom
@@ -72,8 +69,6 @@ class Typicality:
     @cached_property
     def _matched_freedom(self) -> float:
         """The freedom of the F whose upper quantile is as far above its median as that of the held-out rows was."""
-        from scipy.special import fdtri
-
         assert self._held_out is not None
         d = len(self._features)
         spreads = fdtri(d, MATCHED_FREEDOMS, self._held_out.level) / fdtri(d, MATCHED_FREEDOMS, 0.5)

@@ -6,6 +6,8 @@ from enum import StrEnum
 from functools import cache
 from typing import Any, Self
 
+lazy from pydantic import TypeAdapter, ValidationError
+
 from bayescli.errors import OptionError
 from bayescli.names import split_list
 
@@ -118,8 +120,6 @@ def _parsed(option: str, flag: Flag, value: Any, known_names: Container[object])
 def _validated(group: Any, values: dict[str, Any]) -> Any:
     if not values:
         return group()
-    from pydantic import ValidationError
-
     try:
         return _adapter(group).validate_python(values)
     except ValidationError as faults:
@@ -132,6 +132,4 @@ def _validated(group: Any, values: dict[str, Any]) -> Any:
 
 @cache
 def _adapter(group: Any) -> Any:
-    from pydantic import TypeAdapter
-
     return TypeAdapter(group)

@@ -8,13 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 from bayescli.errors import Listener, OptionError
 from bayescli.options import ReadOptions
-
-if TYPE_CHECKING:
-    from concurrent.futures import Future
 
 MOST_DEFAULT_JOBS = 8  # each job holds a block, and one thread reads and writes for all
 CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
@@ -40,8 +37,6 @@ class Context:
         if jobs == 1 or (isinstance(items, Sized) and len(items) < 2):
             yield from map(function, items)
             return
-        from concurrent.futures import ThreadPoolExecutor
-
         pool = ThreadPoolExecutor(jobs)
         items = iter(items)
         pending: deque[Future[R]] = deque()

@@ -22,6 +22,7 @@ from bayescli.rows.reader import Reader
 from bayescli.rows.sources import Source, each_table, name_of
 from bayescli.tables.table import Table
 from bayescli.theory.canonical import canonical_variates
+lazy from bayescli.rows.labelled import cross_validate
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,6 @@ class Scorer:
 
     def _held_out(self, pieces: list[Piece], folds: FoldCount, source: str, context: Context) -> list[Array]:
         """Return each piece's log likelihoods. A row that training would skip is scored by the whole model."""
-        from bayescli.rows.labelled import cross_validate  # plain scoring should not wait for the code that fits
-
         blocks = [piece.rows for piece in pieces]
         found = cross_validate(self.model, blocks, folds, source, context)
         log_f = np.concatenate([self.model.log_likelihoods(rows) for rows in blocks])

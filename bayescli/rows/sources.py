@@ -4,7 +4,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from bayescli.errors import DataError, OptionError
 from bayescli.model.preferences import RuleOptions
@@ -15,9 +14,8 @@ from bayescli.streams import Input
 from bayescli.tables.cost_matrix import costs_in
 from bayescli.tables.opening import SIGNATURE_BYTES, open_table
 from bayescli.tables.table import Table
-
-if TYPE_CHECKING:
-    from bayescli.fit.summary import Summary
+lazy from bayescli.fit.summary import Summary
+lazy from bayescli.storage.moments_file import parse_moments
 
 Source = str | Table  # a path, or a table that the caller holds
 
@@ -45,8 +43,6 @@ def opened(source: Source, expected: Collection[str], context: Context) -> Itera
         elif own_file[1] == b"model":
             raise DataError(f"{stream.name} is a model, where a table should be.", "The model comes before the data.")
         else:
-            from bayescli.storage.moments_file import parse_moments  # only training needs all that this loads
-
             yield parse_moments(stream.read(), stream.name)
 
 

@@ -10,10 +10,11 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, time
 from functools import cache, partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+lazy import pandas as pd
+lazy from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bayescli.errors import DataError, Listener, Place
 from bayescli.names import NameIndex, listed, one_line, without_point_zero
@@ -27,10 +28,6 @@ from bayescli.tables.text.cutting import Chunk, check_text, cut, peek_lines
 from bayescli.tables.text.layout import settle_layout
 from bayescli.tables.text.table import TextTable
 from bayescli.tables.typed import PandasTable
-
-if TYPE_CHECKING:
-    import pandas as pd
-
 
 Sheet = Sequence[Sequence[object]]
 
@@ -130,8 +127,6 @@ class WorkbookTable(TextTable):
 
 def _read_sheets(source: Input, wanted: str | None) -> dict[str, Sheet]:
     """Return the visible sheet that `wanted` names or numbers, or else all the visible ones."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
     content = io.BytesIO(source.read())
     try:
         with CalamineWorkbook.from_filelike(content) as book:
@@ -207,19 +202,14 @@ def _read_spss(content: bytes, _encoding: str | None) -> pd.DataFrame:
 
 
 def _read_stata(content: bytes, _encoding: str | None) -> pd.DataFrame:
-    import pandas as pd
-
     return pd.read_stata(io.BytesIO(content))
 
 
 def _read_sas(content: bytes, encoding: str | None) -> pd.DataFrame:
-    import pandas as pd
-
     return pd.read_sas(io.BytesIO(content), format="sas7bdat", encoding=encoding or "infer")
 
 
 def _read_arff(content: bytes, encoding: str | None) -> pd.DataFrame:
-    import pandas as pd
     from scipy.io.arff import loadarff
 
     # SciPy keeps levels as ASCII, so other letters travel as escapes.

@@ -9,6 +9,8 @@ from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compress
 from bayescli.streams import Input
 from bayescli.tables.table import Table
 from bayescli.tables.typed import ParquetTable
+lazy from bayescli.tables import formats
+lazy from bayescli.tables.text.table import TextTable
 
 SIGNATURE_BYTES = 1024  # enough for any signature, and for the first key of a JSON document
 
@@ -48,17 +50,12 @@ def open_table(source: Input, options: ReadOptions, expected: Collection[str], l
         raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
         return ParquetTable(source.path, options)
-    # The imports below load Polars, which work on a model alone should not wait for.
     if suffix in (*STATISTICAL, *WORKBOOKS, *JSON_LINES):
-        from bayescli.tables import formats
-
         if suffix in STATISTICAL:
             return formats.statistical_table(source, options)
         if suffix in WORKBOOKS:
             return formats.WorkbookTable(source, options, expected, listener)
         return formats.JsonLinesTable(source, options, listener)
-    from bayescli.tables.text.table import TextTable
-
     _check_is_delimited_text(source)
     return TextTable(source, options, expected, listener)
 

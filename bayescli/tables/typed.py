@@ -4,9 +4,10 @@ import os
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy import pandas as pd
+lazy import polars as pl
 
 from bayescli.arrays import LARGE_CELLS, Array, slices
 from bayescli.names import one_line, without_point_zero
@@ -14,10 +15,7 @@ from bayescli.options import ReadOptions
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
 from bayescli.tables.spelling import is_number
 from bayescli.tables.table import Block, PendingBlock, Request, Table
-
-if TYPE_CHECKING:
-    import pandas as pd
-    import polars as pl
+lazy from bayescli.tables.polars_frame import as_floats, frame_of, reading_as
 
 MIN_BLOCK_ROWS = 50  # each column of a block has a fixed cost, which fewer rows would not repay
 
@@ -64,10 +62,6 @@ class PointTable(TypedTable):
         self._points = rows
 
     def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
-        import polars as pl
-
-        from bayescli.tables.polars_frame import frame_of
-
         cells = pl.DataFrame({str(j): [point[j] for point in self._points[rows]] for j in request.columns})
         return frame_of(cells, request, self.decimal, locate)
 
@@ -79,10 +73,6 @@ class ParquetTable(TypedTable):
     """A Parquet file, of which each block reads only its own rows and columns."""
 
     def __init__(self, path: str, options: ReadOptions) -> None:
-        import polars as pl
-
-        from bayescli.tables.polars_frame import reading_as
-
         with reading_as("Parquet", path):
             # The real path, and no globbing: the name means this one local file.
             self._scan: pl.LazyFrame = pl.scan_parquet(os.path.realpath(path), glob=False, hive_partitioning=False)
@@ -91,10 +81,6 @@ class ParquetTable(TypedTable):
         super().__init__(path, names, rows, options)
 
     def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
-        import polars as pl
-
-        from bayescli.tables.polars_frame import frame_of, reading_as
-
         columns = [pl.nth(j).alias(str(j)) for j in request.columns]
         with reading_as("Parquet", self.name):
             cells = self._scan.slice(rows.start, rows.stop - rows.start).select(columns).collect()
@@ -141,8 +127,6 @@ class PandasTable(TypedTable):
 
 def _factorized(cells: pd.DataFrame, column: int, rows: Rows) -> Coded:
     """Return some rows of a column as text."""
-    import pandas as pd
-
     values = cells.iloc[:, column].array[rows]
     try:
         codes, distinct = values.factorize()
@@ -162,18 +146,12 @@ def _plain_numbers(text: Coded, decimal: str) -> Array:
     """Return the value of each cell, or NaN where it is not plainly a number."""
     if not any(map(is_number, text.names)):
         return np.full(len(text.codes), np.nan)  # words need not wait for Polars to load
-    import polars as pl
-
-    from bayescli.tables.polars_frame import as_floats
-
     values = as_floats(pl.Series([*text.names, None], dtype=pl.String), decimal).to_numpy()
     return np.asarray(values[text.codes])
 
 
 def _carried(column: pd.Series) -> pl.Series:
     """Return a column as Polars holds it, without the help of PyArrow."""
-    import polars as pl
-
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiubM":
         return pl.Series(column.to_numpy(), nan_to_null=True)
     text = column.astype("str").astype(object).where(column.notna(), None)

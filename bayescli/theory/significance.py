@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy.special import chdtrc, fdtrc
 
 from bayescli.arrays import Array, Indices, quotient
 from bayescli.fit.blend import why_singular
@@ -160,12 +161,8 @@ def _bartlett_factor(rows: float, features: int, classes: int) -> float:
 
 
 def chi_square_tail(statistic: float, df: int) -> float:
-    from scipy.special import chdtrc
-
     return float(chdtrc(df, statistic))
 
 
 def f_tail(statistic: Array | float, df1: float, df2: float) -> Array:
-    from scipy.special import fdtrc
-
     return np.asarray(fdtrc(df1, df2, statistic))
