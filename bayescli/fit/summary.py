@@ -19,7 +19,7 @@ from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
 from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log
-from bayescli.names import Names, in_class_order
+from bayescli.names import Names, in_class_order, union
 from bayescli.options import FitOptions
 
 Ranges = Mapping[str, tuple[float, float]]  # the least and the greatest value of each numeric column
@@ -107,7 +107,8 @@ class Summary:
         census = self.census + other.census
         sample = self.sample + other.sample
         dropped = _text_to_drop(self.roles, other.roles, census)
-        merged = Summary(self.roles, sample, census, {**other.first_seen, **self.first_seen}, None)
+        roles = replace(self.roles, missing_codes=union(self.roles.missing_codes, other.roles.missing_codes))
+        merged = Summary(roles, sample, census, {**other.first_seen, **self.first_seen}, None)
         if self.stored_moments or other.stored_moments or not sample.is_whole:
             mine = _without(self.moments(options), dropped)
             theirs = _without(other.moments(options), dropped)

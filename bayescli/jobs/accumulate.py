@@ -9,7 +9,7 @@ from bayescli.model.roles import Roles
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.cluster import connected
 from bayescli.rows.context import Context
-from bayescli.rows.shards import check_agreement, resized, spelt_like
+from bayescli.rows.shards import check_agreement, resized, spelt_like, with_missing_codes
 from bayescli.rows.sources import Source, name_of
 from bayescli.rows.summaries import Summariser
 
@@ -34,7 +34,7 @@ def accumulate(
     assert whole is not None
     if whole.stored_moments and whole.stored_moments.total_rows:
         whole.stored_moments.check_range()
-    return whole
+    return with_missing_codes(whole, context.reading, name_of(sources))
 
 
 def _summaries_on_cluster(

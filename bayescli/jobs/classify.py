@@ -15,9 +15,9 @@ from bayescli.options import ClassifyOptions
 from bayescli.paths import STANDARD_STREAM
 from bayescli.rows.blocks import map_blocks
 from bayescli.rows.context import Context
-from bayescli.rows.model_roles import reader_for
+from bayescli.rows.model_roles import reader_for, tables_for
 from bayescli.rows.scoring import Scorer
-from bayescli.rows.sources import Source, each_table
+from bayescli.rows.sources import Source
 
 PRIOR_ROWS = 500_000  # more rows would hardly improve the estimate of the priors
 PRIOR_CELLS = 8_000_000  # so that their sample stays within 64 MB
@@ -38,7 +38,7 @@ def _with_estimated_priors(model: Model, sources: Sequence[Source], context: Con
         raise OptionError("Estimating the priors reads the input twice, which a pipe does not allow.", "Name a file.")
     silenced = context.silenced()
     sample = ThinnedRows(min(PRIOR_ROWS, PRIOR_CELLS // (len(model.features) + len(model.classes))))
-    readers = (reader_for(model, table, "score") for table in each_table(sources, model.schema.columns, silenced))
+    readers = (reader_for(model, table, "score") for table in tables_for(model, sources, silenced))
     for piece, _ in map_blocks(lambda _: None, readers, silenced):
         sample.add(piece.rows)
     rows = sample.rows

@@ -58,7 +58,7 @@ def train(
         headerless_columns=roles.headerless_columns,
         text_columns=tuple(name for name in roles.text if name in learnt.model.schema.categories) or None,
     )
-    model = replace(learnt.model, label=roles.label, training=record)
+    model = replace(learnt.model, label=roles.label, training=record, missing_codes=roles.missing_codes)
     return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
 
 

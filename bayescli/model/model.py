@@ -43,6 +43,7 @@ class Model:
     label: str | None = None
     counts: Array | None = None
     training: Training | None = None
+    missing_codes: Names = ()  # what else stood for a missing cell in training
 
     @property
     def features(self) -> Names:

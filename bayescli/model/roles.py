@@ -42,6 +42,7 @@ class Roles:
     features_named: bool = False
     headerless_columns: int | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # the reason for each
+    missing_codes: Names = ()  # what else stands for a missing cell, such as -999
 
     @property
     def coded(self) -> Names:

@@ -11,6 +11,7 @@ from pathlib import Path
 lazy from concurrent.futures import Future, ThreadPoolExecutor
 
 from bayescli.errors import Listener, OptionError
+from bayescli.names import Names, union
 from bayescli.options import ReadOptions
 
 MOST_DEFAULT_JOBS = 8  # each job holds a block, and one thread reads and writes for all
@@ -30,6 +31,10 @@ class Context:
     def silenced(self) -> Context:
         """Return a context for a first pass, whose notices the main pass would repeat."""
         return replace(self, listener=Listener())
+
+    def with_missing_codes(self, codes: Names) -> Context:
+        """Return a context in which those cells are missing too."""
+        return replace(self, reading=replace(self.reading, na_values=union(codes, self.reading.na_values)))
 
     def map[T, R](self, function: Callable[[T], R], items: Iterable[T], /) -> Iterator[R]:
         """Map in threads, keeping the order. Items are taken only a little ahead, so that memory stays flat."""

@@ -21,8 +21,8 @@ from bayescli.model.rule import TIE
 from bayescli.options.scoring import FoldCount
 from bayescli.rows.blocks import Piece, map_blocks
 from bayescli.rows.context import Context
-from bayescli.rows.model_roles import Purpose, reader_for
-from bayescli.rows.sources import Source, each_table, name_of
+from bayescli.rows.model_roles import Purpose, reader_for, tables_for
+from bayescli.rows.sources import Source, name_of
 from bayescli.theory.view import Scatter, View
 
 DRAWN_ROWS = 2000  # more would only hide one another
@@ -104,7 +104,7 @@ class LabelledRows:
         return Scatter(view.place(z), label, np.flatnonzero(view.source.decide(z) != label), population)
 
     def _map[R](self, work: Callable[[Piece], R], model: Model, purpose: Purpose) -> Iterator[R]:
-        tables = each_table(self.sources, model.schema.columns, self.context)
+        tables = tables_for(model, self.sources, self.context)
         readers = (reader_for(model, table, purpose, self.label, self.groups) for table in tables)
         return (result for _, result in map_blocks(work, readers, self.context, len(model.classes)))
 

@@ -1,5 +1,6 @@
 """The roles that a model gives to a table's columns."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -8,11 +9,18 @@ from bayescli.model.model import Model
 from bayescli.model.roles import Roles
 from bayescli.model.schema import Schema
 from bayescli.names import counted
+from bayescli.rows.context import Context
 from bayescli.rows.reader import Reader
+from bayescli.rows.sources import Source, each_table
 from bayescli.tables.table import Table
 
 Purpose = Literal["score", "test", "refit", "draw"]
 """Scoring needs no labels, a refit needs all that training did, and a drawing uses labels if there are any."""
+
+
+def tables_for(model: Model, sources: Iterable[Source], context: Context) -> Iterator[Table]:
+    """Open the tables in turn, to be read as the model's training rows were."""
+    return each_table(sources, model.schema.columns, context.with_missing_codes(model.missing_codes))
 
 
 def reader_for(

@@ -17,9 +17,9 @@ from bayescli.options.scoring import FoldCount
 from bayescli.results import Scored
 from bayescli.rows.blocks import Piece, map_blocks
 from bayescli.rows.context import Context
-from bayescli.rows.model_roles import reader_for
+from bayescli.rows.model_roles import reader_for, tables_for
 from bayescli.rows.reader import Reader
-from bayescli.rows.sources import Source, each_table, name_of
+from bayescli.rows.sources import Source, name_of
 from bayescli.tables.table import Table
 from bayescli.theory.canonical import canonical_variates
 lazy from bayescli.rows.labelled import cross_validate
@@ -105,7 +105,7 @@ class Scorer:
     def _readers(self, sources: Iterable[Source], context: Context, together: bool) -> Iterator[Reader]:
         options = self.options
         first: tuple[str, Names] | None = None  # the name of the first input, and of its kept columns
-        for table in each_table(sources, self.model.schema.columns, context):
+        for table in tables_for(self.model, sources, context):
             reader = reader_for(self.model, table, "refit" if options.cv else "score", options.label, options.groups)
             kept = self._kept(reader)
             if together and first:

@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from bayescli.errors import DataError
 from bayescli.fit.settings import sample_size
 from bayescli.fit.summary import Summary
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import NameIndex, Names, listed, union, without_point_zero
-from bayescli.options import ColumnOptions, FitOptions
+from bayescli.options import ColumnOptions, FitOptions, ReadOptions
+from bayescli.tables.spelling import Spelling
 from bayescli.tables.table import MAX_LISTED_COLUMNS
 
 ACCUMULATE_AGAIN = "Run accumulate again with the same options."
@@ -62,6 +65,21 @@ def spelt_like(part: Summary, whole: Summary) -> Summary:
         if spellings := _respellings(levels, whole.schema.categories.get(column, ())):
             part = part.with_level_names(column, spellings)
     return part.with_class_names(_respellings(part.classes, whole.classes))
+
+
+def with_missing_codes(summary: Summary, reading: ReadOptions, source: str) -> Summary:
+    """Record the options' codes too, and refuse the summary if some shard took one of them for a value."""
+    codes = union(summary.roles.missing_codes, reading.na_values)
+    if not codes:
+        return summary
+    values = summary.rows.values
+    is_code = np.isnan(Spelling(replace(reading, na_values=codes), ".").without_sentinels(values)) & ~np.isnan(values)
+    if is_code.any():
+        fact = (
+            f"Some rows of {source} were accumulated with {values[is_code][0]:g} as a value, though it means missing."
+        )
+        raise DataError(fact, "Accumulate every shard with the same `na_values`.")
+    return replace(summary, roles=replace(summary.roles, missing_codes=codes))
 
 
 def check_agreement(first: Roles, other: Roles, first_name: str, other_name: str) -> None:

@@ -32,6 +32,7 @@ def name_of(sources: Sequence[Source]) -> str:
 def opened(source: Source, expected: Collection[str], context: Context) -> Iterator[Table | Summary]:
     """Open a table or a moments file. A first row that holds one of the `expected` column names is a header."""
     if isinstance(source, Table):
+        source.options = context.reading
         yield source
         return
     with Input(source) as stream:

@@ -44,7 +44,7 @@ class Summariser:
     def _opened(self, sources: Sequence[Source], context: Context, roles: Roles | None) -> Iterator[Reader | Summary]:
         for source in sources:
             expected = (roles.label, *roles.columns) if roles else self.columns.named_columns(self.fit)
-            with opened(source, expected, context) as content:
+            with opened(source, expected, context.with_missing_codes(roles.missing_codes if roles else ())) as content:
                 if isinstance(content, Table):
                     roles = roles or choose_roles(content, self.columns, self.fit, context.listener)
                     yield Reader(content, roles_in(content, roles, context.listener))

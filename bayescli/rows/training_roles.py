@@ -40,6 +40,7 @@ def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener
         label_guessed=not options.label,
         features_named=bool(features),
         headerless_columns=len(table.columns) if table.headerless else None,
+        missing_codes=table.options.na_values,
     )
     ignored = titles(options.ignore)
     claimed = {*features, *ignored, *roles.categorical, roles.label, roles.weights, roles.groups}

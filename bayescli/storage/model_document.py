@@ -17,7 +17,7 @@ from bayescli.storage.json_file import MAX_COUNT, Document, KeyFault, Matrix, Ve
 
 Positive = Annotated[StrictFloat, Field(gt=0)]
 
-KEYS_OF_VERSION_2 = ("components", "transforms", "missing_flags", "calibration")
+NEW_KEYS_BY_VERSION = {2: ("components", "transforms", "missing_flags", "calibration"), 3: ("missing_codes",)}
 # Release 0.1 wrote these keys of `training` even when they were null, and scripts may look them up.
 TRAINING_KEYS_ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
 WEIGHT_ROUNDING = 1e-12  # weights whose sum is this near to 1 were written in full
@@ -69,15 +69,16 @@ class CalibrationEntry(Document):
 
 
 class ModelDocument(Document):
-    """A bayescli model, of version 1 or 2."""
+    """A bayescli model, of version 1, 2 or 3."""
 
     format: Literal["bayescli-model"]
-    version: Literal[1, 2]
+    version: Literal[1, 2, 3]
     label: str | None = None
     features: Annotated[list[str], Field(min_length=1)]
     categories: dict[str, Annotated[list[str], Field(min_length=2)]] | None = None
     transforms: dict[str, TransformEntry] | None = None
     missing_flags: list[str] | None = None
+    missing_codes: list[str] | None = None
     calibration: CalibrationEntry | None = None
     classes: Annotated[list[ClassEntry], Field(min_length=2)]
     covariance: CovarianceForm | None = None

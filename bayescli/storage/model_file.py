@@ -17,7 +17,7 @@ from bayescli.model.transforms import Asinh, Log, Transform, transform_of
 from bayescli.storage import json_file
 from bayescli.storage.json_file import KeyFault, is_matrix
 from bayescli.storage.model_document import (
-    KEYS_OF_VERSION_2,
+    NEW_KEYS_BY_VERSION,
     WEIGHT_ROUNDING,
     CalibrationEntry,
     ClassEntry,
@@ -30,7 +30,7 @@ from bayescli.storage.model_document import (
 from bayescli.streams import Input
 
 FORMAT = "bayescli-model"
-VERSION = 2
+VERSION = 3
 
 PEEKED_BYTES = 4096  # more white space than a JSON file starts with
 MAX_WHOLE_COUNT = 1e18  # under it, a count fits the 64-bit integers of other programs
@@ -55,6 +55,7 @@ def dump_model(model: Model) -> bytes:
         categories=model.schema.categories or None,
         transforms=transforms or None,
         missing_flags=model.schema.flagged or None,
+        missing_codes=model.missing_codes or None,
         calibration=_calibration_entry(model.calibration) if model.calibration else None,
         classes=[_class_entry(model, k, has_covariance=shared is None) for k in range(len(model.classes))],
         covariance=None if shared is None else _covariance_entry(shared),
@@ -119,7 +120,7 @@ def load_model(path: str) -> Model:
 
 def parse_model(content: bytes, source: str) -> Model:
     with json_file.loaded(content, source, FORMAT, VERSION) as root:
-        later_keys = KEYS_OF_VERSION_2 if root.get("version") == 1 else ()
+        later_keys = [*keys for since, keys in NEW_KEYS_BY_VERSION.items() if root.get("version") in range(since)]
         try:
             document = json_file.checked(root, ModelDocument, later_keys)
         except LimitError as error:  # its remedy is for training
@@ -142,6 +143,7 @@ def _model(document: ModelDocument) -> Model:
         label=document.label,
         counts=np.array(counts) if any(counts) else None,
         training=document.training,
+        missing_codes=tuple(document.missing_codes or ()),
     )
 
 

@@ -48,10 +48,10 @@ class SampleEntry(Document):
 
 
 class MomentsDocument(Document):
-    """A moments file of version 2."""
+    """A moments file. Version 2 lacks only `columns.missing_codes`."""
 
     format: str
-    version: Literal[2]
+    version: Literal[2, 3]
     columns: Roles
     levels: dict[str, dict[str, SomeRows]]
     holes: dict[str, Rows]

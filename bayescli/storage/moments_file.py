@@ -19,7 +19,7 @@ from bayescli.storage.json_file import KeyFault, Matrix, Vector
 from bayescli.storage.moments_document import ClassMoments, CountedClass, MomentsDocument, SampleEntry, from_version_1
 
 FORMAT = "bayescli-moments"
-VERSION = 2
+VERSION = 3
 
 # Rounding explains no more than these.
 SUM_TOLERANCE = 1e-6  # relative, between the pooled scatter and the sum of the classes' own

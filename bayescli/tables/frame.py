@@ -61,6 +61,7 @@ class Frame:
 
     numbers: Array  # (rows, columns requested as numbers), NaN for every cell that is not plainly a number
     untyped: Set[int]  # the columns of `numbers` that the source holds as something else, such as text
+    is_single: Mask  # for each column of `numbers`, whether the source holds it in single precision
     coded: Callable[[int, Rows], Coded]  # gives some rows of a column as text
     carried: Sequence[pl.Series]
     locate: Locate

@@ -32,7 +32,8 @@ def frame_of(cells: pl.DataFrame, request: Request, decimal: str, locate: Locate
         return _coded(whole if rows is ALL_ROWS else whole[rows])
 
     carried = [cells.get_column(str(j)) for j in request.carried]
-    return Frame(numbers, untyped, coded, carried, locate)
+    is_single = np.array([type(dtypes[j]) is pl.Float32 for j in request.numbers], bool)
+    return Frame(numbers, untyped, is_single, coded, carried, locate)
 
 
 def as_floats(column: pl.Series, decimal: str) -> pl.Series:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from bayescli.arrays import Array
+from bayescli.arrays import Array, Mask
 from bayescli.names import NUMBER, tidy, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded
@@ -47,7 +47,7 @@ class Spelling:
         self._missing_labels = {"", *options.na_values}
         if not options.exact_labels:
             self._missing_labels |= MISSING_LABELS
-        numbers = (number_in(value, decimal) for value in options.na_values)
+        numbers = (_value_of_code(code, decimal) for code in options.na_values)
         self._sentinels = [number for number in numbers if number is not None]
 
     def labels(self, cells: Coded) -> Coded:
@@ -64,11 +64,15 @@ class Spelling:
 
     def _label(self, cell: str) -> str | None:
         name = _trimmed(cell)
-        return None if name in self._missing_labels else name
+        return None if name in self._missing_labels or self._is_sentinel(name) else name
 
     def _known(self, cell: str) -> str | None:
         name = _trimmed(cell)
-        return None if name.casefold() in self._missing else name
+        return None if name.casefold() in self._missing or self._is_sentinel(name) else name
+
+    def _is_sentinel(self, name: str) -> bool:
+        """A code of -999 is also written -999.0. But 099 is a name, and not the code 99."""
+        return bool(self._sentinels) and not name.isdecimal() and number_in(name, self.decimal) in self._sentinels
 
     def _level(self, cell: str) -> str | None:
         name = self._known(cell)
@@ -83,9 +87,18 @@ class Spelling:
             values = [number_in(name, self.decimal) for name in known.names]
         return np.asarray(np.array([*values, None], float)[known.codes])
 
-    def without_sentinels(self, x: Array) -> Array:
-        """Return the numbers with NaN for those that stand for a missing value, such as -999."""
-        return np.where(np.isin(x, self._sentinels), np.nan, x) if self._sentinels else x
+    def without_sentinels(self, x: Array, is_single: Mask | bool = False) -> Array:
+        """Return the numbers with NaN for those that stand for a missing value, such as -999.
+
+        In a column that was stored in single precision, a code such as 99.9 has been rounded too.
+        """
+        if not self._sentinels:
+            return x
+        is_code = np.isin(x, self._sentinels)
+        if np.any(is_single):
+            with np.errstate(over="ignore"):
+                is_code |= is_single & np.isin(x, np.array(self._sentinels, np.float32))
+        return np.where(is_code, np.nan, x)
 
     def is_text(self, some_cells: Coded) -> bool:
         """Return whether a column is not meant as numbers."""
@@ -115,6 +128,13 @@ def number_in(cell: str, decimal: str) -> float | None:
     if decimal == ",":
         cell = cell.translate(SWAPPED_MARKS)
     return float(cell) if NUMBER.fullmatch(cell) else None
+
+
+def _value_of_code(code: str, decimal: str) -> float | None:
+    """A model takes its codes to files with either decimal mark, so only an ambiguous code goes by the file's own."""
+    if not AMBIGUOUS_NUMBER.fullmatch(code):
+        decimal = "," if "," in code else "."
+    return number_in(code, decimal)
 
 
 def is_number(cell: str) -> bool:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +26,8 @@ MIN_HEAD_ROWS = 30  # fewer say too little, however wide the table
 JUDGED_CELLS = 500  # telling text from numbers takes a pattern for each cell, so it looks at a spread of them
 MAX_HEAD_VALUE = 1e300  # the head clips an infinity, which is reported with its place once its block is read
 MAX_LISTED_COLUMNS = 30  # a longer list would bury the message
+
+_spelling = lru_cache(Spelling)
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,9 @@ class Table(ABC):
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         """Return at least that many rows, with the columns as numbers. The rows stay to be read again."""
 
-    @cached_property
+    @property
     def spelling(self) -> Spelling:
-        return Spelling(self.options, self.decimal)
+        return _spelling(self.options, self.decimal)
 
     @cached_property
     def titles(self) -> Names:
@@ -152,12 +154,12 @@ class Table(ABC):
             is_text[i] = self.spelling.is_text(frame.coded(column, judged))
             if not is_text[i]:
                 values[unread, i] = self.spelling.numbers(others)
-        values = self.spelling.without_sentinels(np.clip(values, -MAX_HEAD_VALUE, MAX_HEAD_VALUE))
+        values = self.spelling.without_sentinels(np.clip(values, -MAX_HEAD_VALUE, MAX_HEAD_VALUE), frame.is_single)
         is_empty = np.isnan(values).all(axis=0) & ~has_other_cells
         return Head(values, is_text, is_empty, lambda column: frame.coded(column, slice(len(values))), frame.locate)
 
     def _block(self, frame: Frame, request: Request) -> Block:
-        x = self.spelling.without_sentinels(self._numbers(frame, request.numbers))
+        x = self.spelling.without_sentinels(self._numbers(frame, request.numbers), frame.is_single)
         # One pass tells that the numbers are finite, and gives the sums that expose a totals row.
         with np.errstate(over="ignore", invalid="ignore"):
             sums = np.einsum("nd->d", x)

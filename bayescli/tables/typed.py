@@ -98,13 +98,16 @@ class PandasTable(TypedTable):
         super().__init__(name or "the DataFrame", frame.columns.tolist(), len(frame), options)
         self.is_file = name is not None
         self._cells = frame
-        self._untyped = {j for j, dtype in enumerate(frame.dtypes.tolist()) if dtype.kind not in "fiu"}
+        dtypes = frame.dtypes.tolist()
+        self._untyped = {j for j, dtype in enumerate(dtypes) if dtype.kind not in "fiu"}
+        self._is_single = np.array([dtype.kind == "f" and getattr(dtype, "itemsize", 0) == 4 for dtype in dtypes], bool)
 
     def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
         cells = self._cells if rows.stop - rows.start >= self.rows else self._cells.iloc[rows]
         return Frame(
             numbers=self._floats(cells, request.numbers),
             untyped=self._untyped.intersection(request.numbers),
+            is_single=self._is_single[list(request.numbers)],
             coded=partial(_factorized, cells),
             carried=[_carried(cells.iloc[:, j]) for j in request.carried],
             locate=locate,

@@ -49,7 +49,7 @@ def test_a_typed_model_follows_the_schema_and_may_mix_forms(cli):
 def test_a_model_of_version_1_opens_whole():
     model = bayescli.load(FIXTURES / "model-1.json")
     model.save("again.json")
-    expected = read_json(FIXTURES / "model-1.json") | {"version": 2}
+    expected = read_json(FIXTURES / "model-1.json") | {"version": 3}
     expected["training"]["leave_one_out"] |= {"method": "loo", "log_loss": None}
     assert read_json("again.json") == expected
     scores = model.classify(pd.DataFrame({"income": [45], "debt_ratio": [0.4], "site": ["q"]}))
@@ -70,14 +70,16 @@ def test_moments_of_version_1_open_whole_and_give_that_model(cli):
 def test_a_model_of_version_2_opens_whole():
     model = bayescli.load(FIXTURES / "model-2.json")
     model.save("again.json")
-    assert read_json("again.json") == read_json(FIXTURES / "model-2.json")
+    assert read_json("again.json") == read_json(FIXTURES / "model-2.json") | {"version": 3}
     scores = model.classify(pd.DataFrame({"income": [45, None], "debt_ratio": [0.4, 0.3], "site": ["q", "p"]}))
     np.testing.assert_allclose(posteriors(scores)[:, 0], [0.076942667308, 0.904807549635], rtol=1e-9)
 
 
 def test_moments_of_version_2_open_whole(cli):
     content = (FIXTURES / "moments-2.json").read_bytes()
-    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == json.loads(content)
+    expected = json.loads(content) | {"version": 3}
+    expected["columns"]["missing_codes"] = []
+    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == expected
     assert [entry["count"] for entry in cli.fit(FIXTURES / "moments-2.json")["classes"]] == [93, 507]
 
 
@@ -92,7 +94,7 @@ def test_a_key_that_stands_twice_is_refused(cli):
 @pytest.mark.parametrize(
     ("path", "value", "naming"),
     [
-        (["version"], 3, "later release"),
+        (["version"], 4, "later release"),
         (["format"], "other", "'format'"),
         (["features"], ["a", "a"], "'features[1]'"),
         (["cost"], [[0, 1], [1, 0]], "write 'costs'"),
