@@ -13,6 +13,7 @@ from bayescli.errors import DataError, OptionError
 from bayescli.paths import STANDARD_STREAM, compression, display_name
 
 ENCODING_REMEDY = "Name its encoding, such as `encoding=cp1252` or `encoding=utf-16`."
+STDIN_DESCRIPTOR = 0
 PIPE_BYTES = 1 << 20  # the most that Linux allows an ordinary user by default
 PACKED_BYTES = 1 << 16  # read from an archive at a time: enough to repay a call to the decompressor
 
@@ -27,7 +28,7 @@ class Input:
         if is_stdin and (sys.stdin is None or sys.stdin.isatty()):
             raise OptionError("Standard input is a terminal, not a file. Pipe the input in, or name its file.")
         with self._faults():
-            self._file: IO[bytes] = open(0 if is_stdin else path, "rb", closefd=not is_stdin)  # noqa: SIM115
+            self._file: IO[bytes] = open(STDIN_DESCRIPTOR if is_stdin else path, "rb", closefd=not is_stdin)  # noqa: SIM115
         widen_pipe(self._file)
         module = compression(path)
         self._bytes = _decompressed(self._file, module) if module else self._file
@@ -161,3 +162,12 @@ def widen_pipe(file: IO[bytes]) -> None:
 def check_present(paths: Iterable[str]) -> None:
     if absent := [path for path in paths if not os.path.exists(path)]:
         raise DataError(f"{absent[0]} does not exist.")
+
+
+def file_identity(path: str, descriptor: int = STDIN_DESCRIPTOR) -> tuple[int, int] | None:
+    """Return what tells one regular file from another, whatever it is called. The descriptor stands in for -."""
+    try:
+        status = os.stat(descriptor if path == STANDARD_STREAM else path)
+    except OSError:
+        return None
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None

@@ -31,10 +31,14 @@ Cluster = Annotated[
     str | None, Flag(Panel.SCALE, "Run on this Dask scheduler, whose workers see the same files.", "ADDRESS")
 ]
 Priors = Annotated[
-    str | None, Flag(Panel.RULE, "equal, or one for each class: a=0.2,b=4/5. classify also takes estimate.", "PRIORS")
+    str | None,
+    Flag(
+        Panel.RULE, "equal, or one for each class: a=0.2,b=4/5. classify also takes estimate.", "PRIORS", has_items=True
+    ),
 ]
 Costs = Annotated[
-    str | None, Flag(Panel.RULE, "What errors cost, as TRUE:DECIDED=4,... Any other error costs 1.", "COSTS")
+    str | None,
+    Flag(Panel.RULE, "What errors cost, as TRUE:DECIDED=4,... Any other error costs 1.", "COSTS", has_items=True),
 ]
 CostMatrix = Annotated[
     str | None, Flag(Panel.RULE, "A table with a row for each true class and a column for each decision.", "FILE")
@@ -58,6 +62,9 @@ def for_typer(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def with_groups(**given: Any) -> None:
+        for name, _, flag in options:
+            if flag.is_list and given[name] is not None:
+                given[name] = "\n".join(given[name])  # a line ends an item, as a comma does
         command(**{name: groups[name].of(given) if name in groups else given[name] for name in parameters})
 
     signature = inspect.Signature([*arguments, *(_typer_option(*option) for option in options)])
@@ -103,6 +110,8 @@ def _typed_as(kind: Any, flag: Flag) -> Any:
     """Return the type in which Typer delivers an option. It reads numbers itself, and leaves other text to a parser."""
     if not flag.metavar:
         return bool
+    if flag.is_list:
+        return list[str]
     if flag.parse is None:
         return kind
     kinds = {_bare(member) for member in get_args(kind)} - {type(None)}

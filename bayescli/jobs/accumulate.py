@@ -10,13 +10,14 @@ from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.cluster import connected
 from bayescli.rows.context import Context
 from bayescli.rows.shards import check_agreement, resized, spelt_like, with_missing_codes
-from bayescli.rows.sources import Source, name_of
+from bayescli.rows.sources import Source, name_of, warn_of_repeated_inputs
 from bayescli.rows.summaries import Summariser
 
 
 def accumulate(
     sources: Sequence[Source], columns: ColumnOptions, fit: FitOptions, context: Context, cluster: str | None = None
 ) -> Summary:
+    warn_of_repeated_inputs(sources, context.listener)
     summariser = Summariser(columns, fit)
     if cluster:
         summaries = _summaries_on_cluster(cluster, list(map(str, sources)), summariser, context)

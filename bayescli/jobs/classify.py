@@ -17,7 +17,7 @@ from bayescli.rows.blocks import map_blocks
 from bayescli.rows.context import Context
 from bayescli.rows.model_roles import reader_for, tables_for
 from bayescli.rows.scoring import Scorer
-from bayescli.rows.sources import Source
+from bayescli.rows.sources import Source, warn_of_repeated_inputs
 
 PRIOR_ROWS = 500_000  # more rows would hardly improve the estimate of the priors
 PRIOR_CELLS = 8_000_000  # so that their sample stays within 64 MB
@@ -26,6 +26,7 @@ PRIOR_CELLS = 8_000_000  # so that their sample stays within 64 MB
 def classify(
     model: Model, sources: Sequence[Source], options: ClassifyOptions, rule: RuleOptions, context: Context
 ) -> Scorer:
+    warn_of_repeated_inputs(sources, context.listener)
     if rule.priors != "estimate":
         return Scorer(model.with_rule(rule), options)
     model = model.with_rule(replace(rule, priors=None))

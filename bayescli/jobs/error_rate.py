@@ -12,7 +12,7 @@ from bayescli.names import NameIndex
 from bayescli.options import ErrorOptions
 from bayescli.results import ErrorReport
 from bayescli.rows.context import Context
-from bayescli.rows.sources import Source
+from bayescli.rows.sources import Source, warn_of_repeated_inputs
 from bayescli.storage.output import write_file
 from bayescli.theory.error_rates import theoretical_error
 from bayescli.theory.two_classes import TwoClasses, chosen_pair, listed_pairs, separations
@@ -33,6 +33,7 @@ def error_rate(
         remedy = "Choose two with `classes`, or give labelled rows and set one against the rest with `positive`."
         raise OptionError(f"An ROC is for two classes, and the model has {len(model.classes)}.", remedy)
     focus = _focus(model, pair, options.positive)
+    warn_of_repeated_inputs(sources, context.listener)
     observed = _observed(model, sources, options, focus, context) if sources else None
 
     context.listener.progress("Working out the theoretical errors")

@@ -36,6 +36,11 @@ class Flag:
     short: str = ""
     has_negative: bool = False  # whether the switch has a --no- form too
     may_be_empty: bool = True
+    has_items: bool = False  # whether it is a list, though `split_list` is not its parser
+
+    @property
+    def is_list(self) -> bool:
+        return self.has_items or self.parse is split_list
 
 
 class WrongValue(Exception):

@@ -39,6 +39,7 @@ class ClassifyOptions(Options):
             "The input columns to copy: all, none or names. By default all but the numeric features.",
             "A,B",
             _kept_columns,
+            has_items=True,
         ),
     ] = "others"
     explain: Annotated[int, Flag(Panel.COMMON, "Add the N columns that speak most for each decision.", "N")] = 0

@@ -1,16 +1,18 @@
 """Opening and closing what a job is given: tables, moments files and cost matrices."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
-from bayescli.errors import DataError, OptionError
+from bayescli.errors import DataError, Listener, OptionError
 from bayescli.model.preferences import RuleOptions
+from bayescli.names import listed
 from bayescli.options import ReadOptions
 from bayescli.paths import PARQUET, STATISTICAL, WORKBOOKS, display_name, extension
 from bayescli.rows.context import Context
-from bayescli.streams import Input
+from bayescli.streams import Input, file_identity
 from bayescli.tables.cost_matrix import costs_in
 from bayescli.tables.opening import SIGNATURE_BYTES, open_table
 from bayescli.tables.table import Table
@@ -26,6 +28,16 @@ def name_of(sources: Sequence[Source]) -> str:
     if len(sources) > 1:
         return "the input"
     return display_name(sources[0]) if isinstance(sources[0], str) else sources[0].name
+
+
+def warn_of_repeated_inputs(sources: Sequence[Source], listener: Listener) -> None:
+    """Overlapping wildcards can name a file twice, also by different paths."""
+    paths = defaultdict(list)
+    for source in sources:
+        if isinstance(source, str):
+            paths[file_identity(source) or source].append(source)
+    if repeated := [same[0] for same in paths.values() if len(same) > 1]:
+        listener.warn(f"{listed(repeated)} is among the inputs more than once, so its rows are read again each time.")
 
 
 @contextmanager

@@ -13,9 +13,8 @@ from typing import IO
 
 from bayescli.errors import OptionError, OutputError
 from bayescli.paths import STANDARD_STREAM, compression
-from bayescli.streams import widen_pipe
+from bayescli.streams import file_identity, widen_pipe
 
-STDIN_DESCRIPTOR = 0
 STDOUT_DESCRIPTOR = 1
 
 # The digits of doubles hardly compress, so the higher levels cost much and gain little.
@@ -68,14 +67,14 @@ def check_files(inputs: Sequence[str | None], output: str | None, *more_outputs:
     """Refuse, before any work, an output that is an input, another output, or in no directory."""
     if inputs.count(STANDARD_STREAM) > 1:
         raise OptionError("Standard input (-) can be read only once.")
-    read = {_identity(path, STDIN_DESCRIPTOR): path for path in inputs if path is not None}
+    read = {file_identity(path): path for path in inputs if path is not None}
     written = set()
     for path in (STANDARD_STREAM if output is None else output, *more_outputs):
         if path is None:
             continue
         name = "Standard output" if path == STANDARD_STREAM else f"The output {path}"
         target = path if path == STANDARD_STREAM or _is_stream(path) else _target(path)
-        identity = _identity(target, STDOUT_DESCRIPTOR)
+        identity = file_identity(target, STDOUT_DESCRIPTOR)
         if identity is not None and identity in read:
             raise OptionError(f"{name} is also the input {read[identity]}, which would be lost. Choose another name.")
         if target.casefold() in written and not _is_stream(path):  # many file systems ignore case
@@ -91,15 +90,6 @@ def _target(path: str) -> str:
     if not os.path.isdir(folder or "."):
         raise OutputError(f"Cannot write {path}: its directory does not exist.")
     return os.path.realpath(path)
-
-
-def _identity(path: str, descriptor: int) -> tuple[int, int] | None:
-    """Return what tells one regular file from another, whatever it is called. The descriptor stands in for -."""
-    try:
-        status = os.stat(descriptor if path == STANDARD_STREAM else path)
-    except OSError:
-        return None
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
 
 
 def _is_stream(path: str) -> bool:
