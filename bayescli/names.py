@@ -15,6 +15,7 @@ lazy from bayescli.arrays import Indices
 Names = tuple[str, ...]
 
 NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?")
+_HEADER_MARK = re.compile(r"^#+ +(?=\S)(?!of )")  # "# of rooms" is always a name
 _INVISIBLE = "\ufeff\u200b"  # a byte order mark and a zero-width space
 
 # A message must stay short enough to read.
@@ -33,6 +34,11 @@ def one_line(name: str) -> str:
     if name.isascii() and name.isprintable():
         return name.strip()
     return " ".join(map(str.strip, tidy(name).splitlines()))
+
+
+def without_header_mark(name: str) -> str:
+    """Return a name without the # that `numpy.savetxt` and others put before a header."""
+    return _HEADER_MARK.sub("", name) if name.startswith("#") else name
 
 
 def without_point_zero(text: str) -> str:
@@ -89,18 +95,18 @@ def split_list(value: str | Iterable[object] | None) -> Names:
 
 
 class NameIndex:
-    """Finds names among known ones, ignoring case and outer spaces unless that is ambiguous."""
+    """Finds names among known ones, ignoring case, outer spaces and the mark of a header unless that is ambiguous."""
 
     def __init__(self, known: Sequence[str]) -> None:
         self.known = known
         self._alike: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(known):
-            self._alike[one_line(name).casefold()].append(position)
+            self._alike[without_header_mark(one_line(name)).casefold()].append(position)
 
     def matches(self, name: str) -> list[int]:
         """Return the positions of the known names that equal this one or, if none does, that differ only in case."""
         name = one_line(name)
-        alike = self._alike.get(name.casefold(), [])
+        alike = self._alike.get(without_header_mark(name).casefold(), [])
         exact = [position for position in alike if one_line(self.known[position]) == name]
         return exact or alike
 

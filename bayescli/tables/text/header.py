@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 
 from bayescli.errors import DataError, Place
-from bayescli.names import counted, one_line
+from bayescli.names import counted, one_line, without_header_mark
 from bayescli.options import ReadOptions
 from bayescli.tables.spelling import is_number, missing_spellings, number_in
-from bayescli.tables.text.records import Record, is_comment, starts_with_hash, without_header_mark
+from bayescli.tables.text.records import Record, is_comment, starts_with_hash
 
 FIRST_COLUMN = "column 1"  # what it is called if it has no name
 LABEL_NAMES = frozenset({"class", "label", "target", "y", "species", "group", "category", "type", "outcome"})
@@ -206,7 +206,8 @@ def column_names(
 ) -> list[str]:
     """Return a name for each cell of a row. Where the header is one short, the name that it lacks is empty."""
     names = [one_line(cell) for cell in header.cells[:width]]
-    names[0] = without_header_mark(names[0])
+    if not _has_hash_of_its_own(names, body, expected):
+        names[0] = without_header_mark(names[0])
     if len(names) == width or not body:
         return names
     if not any(row.cells[-1] for row in body):
@@ -219,6 +220,15 @@ def column_names(
         f"name, give `label` as '{FIRST_COLUMN}'.",
         place=Place(source, f"line {body[0].line + 1}"),
     )
+
+
+def _has_hash_of_its_own(names: list[str], body: list[Record], expected: Collection[str]) -> bool:
+    """Return whether a # at the start of a header means "number of", and does not mark the line."""
+    first, *others = names
+    if first in expected or without_header_mark(first) in expected:
+        return first in expected
+    are_counts = any(row.cells[0].isdecimal() for row in body) and not any("." in row.cells[0] for row in body)
+    return are_counts or any(name.startswith("#") or name == without_header_mark(first) for name in others)
 
 
 def _starts_with_row_names(body: list[Record], width: int, delimiter: str) -> bool:

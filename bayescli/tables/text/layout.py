@@ -13,7 +13,7 @@ from bayescli.tables.spelling import AMBIGUOUS_NUMBER, COMMA_NUMBER, is_number
 from bayescli.tables.table import titles_of
 from bayescli.tables.text.cutting import Quotes
 from bayescli.tables.text.header import FirstRows, check_titles, column_names
-from bayescli.tables.text.records import Record, is_comment, records, uses_hash_ids
+from bayescli.tables.text.records import FirstColumn, Record, is_comment, records
 
 DELIMITERS = ("\t", ";", "|", ",")  # a tie goes to the earlier one, which is rarer inside cells
 
@@ -42,7 +42,7 @@ class Layout:
     headerless: bool
     skipped_lines: int  # above the first row of data
     header_is_short: bool  # as R writes it, with no name for the first column
-    has_hash_ids: bool  # as #1, #2, ...
+    first_column: FirstColumn
     has_stray_quotes: bool  # as in 5" pipe
     numeric: frozenset[int]  # the columns that hold only plain numbers so far
     undecided_rows: list[Record]  # the first rows, if they have semicolons and leave open what a period means
@@ -95,7 +95,7 @@ def settle_layout(head: str, source: str, options: ReadOptions, expected: Collec
         headerless=header is None,
         skipped_lines=skipped_lines,
         header_is_short=header is not None and len(header.cells) < len(columns),
-        has_hash_ids=uses_hash_ids(body),
+        first_column=FirstColumn.of(body),
         has_stray_quotes=_has_stray_quotes(body, delimiter),
         numeric=_numeric_columns(body[:TYPED_ROWS]),
         undecided_rows=body if is_undecided else [],

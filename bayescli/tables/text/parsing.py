@@ -21,14 +21,7 @@ from bayescli.tables.polars_frame import POLARS_ERRORS
 from bayescli.tables.table import SkippedLine
 from bayescli.tables.text.cutting import QUOTE, Chunk, Quotes, count_byte, count_lines
 from bayescli.tables.text.layout import Layout
-from bayescli.tables.text.records import (
-    Record,
-    footnotes_start,
-    is_comment,
-    is_commented_out,
-    may_have_comments,
-    records,
-)
+from bayescli.tables.text.records import Record, footnotes_start, is_comment, records
 
 # Text with stray quotes gets this as its quote, which no input may hold. The stray ones are then ordinary characters.
 NUL = b"\0"
@@ -39,7 +32,7 @@ _LINE_OF_SPACES = re.compile(rb"(?m)^[ \t]+\r?$")
 
 def parse_quickly(chunk: Chunk, layout: Layout, quotes: Quotes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
     """Return the cells of a chunk, or None if it needs an audit. `numbers` is as for `parse`."""
-    if may_have_comments(chunk.data, layout.has_hash_ids):
+    if layout.first_column.may_have_comments(chunk.data):
         return None
     if layout.is_plain:
         cells = parse(chunk.data, layout, numbers)
@@ -231,7 +224,7 @@ def audit(chunk: Chunk, layout: Layout, quotes: Quotes, source: str, exact_label
         line = chunk.first_line + row.line
         if i >= end or row.is_blank or is_comment(row, layout.width):
             skipped.append(SkippedLine(line, looks_like_data=False))
-        elif not exact_labels and is_commented_out(row, layout.has_hash_ids):
+        elif not exact_labels and layout.first_column.is_commented_out(row):
             skipped.append(SkippedLine(line, looks_like_data=True))
         else:
             if '"' in row.text:

@@ -4,7 +4,7 @@ A row that starts with # is one of four things:
 
 - a comment, such as `# checked twice`, which is skipped;
 - a whole row that was commented out, which is skipped with a warning;
-- data whose first cell happens to start so, such as the id `#1042` or a spreadsheet's `#N/A`;
+- data whose first cell happens to start so, such as the id `#1042`, the class `#1` or a spreadsheet's `#N/A`;
 - a header, as `numpy.savetxt` writes it.
 """
 
@@ -12,6 +12,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from bayescli.limits import MAX_LINE_BYTES
@@ -20,10 +21,10 @@ from bayescli.tables.spelling import is_number
 
 MAX_CELL_LENGTH = 4 * MAX_LINE_BYTES  # so that our own limit, whose error names the line, is met first
 ROWS_PER_HASH_ID = 10  # nobody comments out one row in ten, so those are ids
+ROWS_PER_LEVEL = 2  # with fewer rows for each, the words are names of rows
 MIN_HASH_IDS = 2  # a single row shows no habit
 
 _ERROR_VALUE = re.compile(r"#(N/A|[A-Z/0]+[!?])", re.IGNORECASE)
-_HEADER_MARK = re.compile(r"^#+ +(?=\S)(?!of )")  # "# of rooms" is a name
 _UNMARKED_LINE = re.compile(rb"^[^#\r\n].*\n", re.MULTILINE)
 
 
@@ -85,34 +86,43 @@ def is_comment(row: Record, width: int | None = None) -> bool:
     return is_set_off or not any(is_number(cell.strip()) for cell in row.cells[1:])
 
 
-def is_commented_out(row: Record, has_hash_ids: bool) -> bool:
-    """Return whether # was put before a whole row, and is no part of its first cell."""
-    if not starts_with_hash(row) or _ERROR_VALUE.fullmatch(row.cells[0].strip()):
-        return False
-    return row.text.startswith(("# ", "##")) or not has_hash_ids
+@dataclass(frozen=True)
+class FirstColumn:
+    """What the first rows show of the first column, which tells a row that was commented out from one of data."""
 
+    levels: frozenset[str]  # its words, if it has a few that repeat
+    has_hash_ids: bool  # as #1, #2, ...
 
-def uses_hash_ids(body: list[Record]) -> bool:
-    """Return whether the table numbers its rows as #1, #2 and so on."""
-    enough = max(MIN_HASH_IDS, len(body) / ROWS_PER_HASH_ID)
-    return sum(map(starts_with_hash, body)) >= min(enough, len(body))
+    @classmethod
+    def of(cls, body: list[Record]) -> FirstColumn:
+        unmarked = [row.cells[0] for row in body if not starts_with_hash(row)]
+        words = frozenset(cell for cell in unmarked if cell and not is_number(cell))
+        are_levels = ROWS_PER_LEVEL * len(words) <= len(unmarked) and not any(map(is_number, unmarked))
+        enough = min(max(MIN_HASH_IDS, len(body) / ROWS_PER_HASH_ID), len(body))
+        return cls(words if are_levels else frozenset(), len(body) - len(unmarked) >= enough)
 
+    def is_commented_out(self, row: Record) -> bool:
+        """Return whether # was put before a whole row, and is no part of its first cell."""
+        cell = row.cells[0].strip()
+        if not starts_with_hash(row) or _ERROR_VALUE.fullmatch(cell):
+            return False
+        if row.text.startswith(("# ", "##")):
+            return True
+        return cell[1:].strip('"') in self.levels if self.levels else not self.has_hash_ids
 
-def may_have_comments(lines: bytes, has_hash_ids: bool) -> bool:
-    """Return whether some line starts as a comment or a commented-out row does, without reading the rows."""
-    if b"#" not in lines:
-        return False
-    marks = (b"# ", b"##") if has_hash_ids else (b"#",)
-    return any(lines.startswith(mark) or b"\n" + mark in lines for mark in marks)
+    def may_have_comments(self, lines: bytes) -> bool:
+        """Return whether some line starts as a comment or a commented-out row does, without reading the rows."""
+        if b"#" not in lines:
+            return False
+        marks = [b"# ", b"##", b'#"', *(f"#{level}".encode() for level in self.levels)]
+        if not (self.levels or self.has_hash_ids):
+            marks = [b"#"]
+        return any(lines.startswith(mark) or b"\n" + mark in lines for mark in marks)
 
 
 def count_unmarked_lines(text: bytes) -> int:
     """Return the number of whole lines that are not empty and do not start with #."""
     return len(_UNMARKED_LINE.findall(text, 0, text.rfind(b"\n") + 1))
-
-
-def without_header_mark(first_name: str) -> str:
-    return _HEADER_MARK.sub("", first_name)
 
 
 def footnotes_start(rows: list[Record]) -> int:

@@ -1,0 +1,39 @@
+"""Rows that start with #, rows of empty cells, and notes: which are data does not depend on where they stand."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import blobs, write
+
+SHARED = "--covariance", "shared"
+
+
+def counts(model):
+    return {entry["name"]: entry["count"] for entry in model["classes"]}
+
+
+@pytest.mark.parametrize("name", ["#1", "#red"])
+@pytest.mark.parametrize("sizes", [[320, 320, 60], [90, 90, 5]])
+def test_a_class_may_start_with_a_hash(cli, name, sizes):
+    frame = blobs(sum(sizes)).assign(y=np.repeat(["none", "other", name], sizes))[["y", "v0", "v1"]]
+    assert counts(cli.fit(write("t.csv", frame), "-l", "y", *SHARED))[name] == sizes[2]
+
+
+@pytest.mark.parametrize("rows", [1, 15])
+def test_a_known_class_after_a_hash_is_commented_out(cli, rows):
+    header, *lines = blobs(60)[["y", "v0", "v1"]].to_csv(index=False).splitlines(keepends=True)
+    text = header + "".join("#" * (3 <= i < 3 + rows) + line for i, line in enumerate(lines))
+    assert counts(cli.fit(write("t.csv", text), "-l", "y", *SHARED)) == {"a": 30 - rows, "b": 30}
+
+
+def test_a_count_keeps_the_hash_in_its_name(cli):
+    frame = blobs(60).assign(v0=np.arange(60) * 7 % 5).rename(columns={"v0": "# rooms"})
+    assert cli.fit(write("t.csv", frame), *SHARED)["features"] == ["# rooms", "v1"]
+
+
+def test_a_name_matches_with_or_without_the_mark_of_a_header(cli):
+    frame = blobs(60).rename(columns={"v0": "# rooms"})
+    assert cli.fit(write("t.csv", frame), *SHARED, "--features", "# rooms,v1")["features"] == ["# rooms", "v1"]
+    model = cli.train("t.csv", *SHARED)
+    moved = write("moved.csv", frame[["v1", "# rooms", "y"]])
+    pd.testing.assert_frame_equal(cli.classify(model, moved), cli.classify(model, "t.csv"))
