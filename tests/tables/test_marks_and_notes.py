@@ -37,3 +37,11 @@ def test_a_name_matches_with_or_without_the_mark_of_a_header(cli):
     model = cli.train("t.csv", *SHARED)
     moved = write("moved.csv", frame[["v1", "# rooms", "y"]])
     pd.testing.assert_frame_equal(cli.classify(model, moved), cli.classify(model, "t.csv"))
+
+
+@pytest.mark.parametrize("empty", [",,", " , , ", '"","",""', '" ",\t,', ",,\u00a0"])
+@pytest.mark.parametrize("rest", ["", "\n5,6,c\n"])
+def test_a_row_of_empty_cells_is_skipped_whatever_else_the_file_holds(cli, empty, rest):
+    model = cli.train(write("t.csv", blobs(60)), *SHARED)
+    scores = cli.classify(model, write("q.csv", f"v0,v1,n\n1,2,a\n{empty}\n3,4,b\n{rest}"))
+    assert "".join(scores.n) == ("abc" if rest else "ab")

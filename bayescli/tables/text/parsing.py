@@ -6,7 +6,6 @@ can be believed. Only a chunk that raises a doubt is audited row by row, which i
 
 import csv
 import io
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -26,8 +25,6 @@ from bayescli.tables.text.records import Record, footnotes_start, is_comment, re
 # Text with stray quotes gets this as its quote, which no input may hold. The stray ones are then ordinary characters.
 NUL = b"\0"
 KEPT_SPACE = b"\xff"  # marks a space while the others are deleted; UTF-8 never has this byte
-
-_LINE_OF_SPACES = re.compile(rb"(?m)^[ \t]+\r?$")
 
 
 def parse_quickly(chunk: Chunk, layout: Layout, quotes: Quotes, numbers: Mapping[int, str]) -> pl.DataFrame | None:
@@ -166,13 +163,13 @@ def _has_no_ragged_rows(cells: pl.DataFrame, chunk: Chunk, layout: Layout, quote
     unnamed_end = range(len(layout.columns), layout.width)
     if not all(_is_empty(cells, j).all() for j in unnamed_end) or _has_lone_carriage_return(data):
         return False
+    if _has_empty_rows(cells):
+        return False
     some_end_empty = _is_empty(cells, layout.width - 1).any()
     ends_in_delimiter = data.rstrip(b" ").endswith(delimiter) or data.endswith(delimiter)
     if cells.height == chunk.lines and layout.width > 1 and not some_end_empty and not ends_in_delimiter:
         return True
-    if some_end_empty and (layout.delimiter == SPACES or _has_empty_rows(cells)):
-        return False
-    if layout.width == 1 and _LINE_OF_SPACES.search(data):
+    if some_end_empty and layout.delimiter == SPACES:
         return False
     masked = quotes.masked(data) if b'"' in data else data
     if count_lines(masked) != cells.height:
@@ -190,13 +187,19 @@ def _has_lone_carriage_return(data: bytes) -> bool:
 
 
 def _has_empty_rows(cells: pl.DataFrame) -> bool:
-    """Return whether some row is empty but for its first cell, which may hold a note."""
-    empty_rows = _is_empty(cells, cells.width - 1)
-    for j in range(1, cells.width - 1):
-        empty_rows = empty_rows & _is_empty(cells, j)
+    """Return whether some row is blank but for its first cell, which may hold a note."""
+    positions = range(cells.width)[1:] or [0]
+    dtypes = cells.dtypes
+    empty_rows = np.ones(cells.height, bool)
+    for j in sorted(positions, key=lambda j: dtypes[j] == pl.String):  # numbers settle it at less cost
+        column = cells.to_series(j)
+        if column.dtype == pl.String:
+            empty_rows &= (column.str.strip_chars() == "").fill_null(True).to_numpy()
+        else:
+            empty_rows &= _is_empty(cells, j)
         if not empty_rows.any():
             return False
-    return bool(empty_rows.any())
+    return True
 
 
 def _is_empty(cells: pl.DataFrame, position: int) -> Mask:
