@@ -24,7 +24,7 @@ from bayescli.streams import Input
 from bayescli.tables.frame import Frame
 from bayescli.tables.polars_frame import POLARS_ERRORS, frame_of, reading_as
 from bayescli.tables.table import HEAD_ROWS, Block, PendingBlock, Request, Table
-from bayescli.tables.text.cutting import Chunk, check_text, cut, peek_lines
+from bayescli.tables.text.cutting import Chunk, Cutter, check_text
 from bayescli.tables.text.layout import settle_layout
 from bayescli.tables.text.table import TextTable
 from bayescli.tables.typed import PandasTable
@@ -45,7 +45,7 @@ class JsonLinesTable(Table):
         self._listener = listener
         self._late_keys: set[str] = set()
         source.unread(source.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8))
-        self._first_lines = peek_lines(source, first_line=1, quotes=None, lines=HEAD_ROWS)
+        self._first_lines = Cutter(source).peek(HEAD_ROWS)
         self._keys = self._parse(self._first_lines).columns
         if not self._keys:
             raise DataError(f"{self.name} is empty: it has no keys and no rows.")
@@ -58,7 +58,7 @@ class JsonLinesTable(Table):
         def read(chunk: Chunk) -> Block:
             return self._block(self._frame(chunk, request), request)
 
-        for chunk in cut(self._source, first_line=1, quotes=None, most_lines=most_rows, width=len(self.columns)):
+        for chunk in Cutter(self._source).chunks(most_rows, len(self.columns)):
             yield PendingBlock(partial(read, chunk), self._source.progress, chunk.last)
 
     def _frame(self, chunk: Chunk, request: Request) -> Frame:

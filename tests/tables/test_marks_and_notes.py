@@ -45,3 +45,19 @@ def test_a_row_of_empty_cells_is_skipped_whatever_else_the_file_holds(cli, empty
     model = cli.train(write("t.csv", blobs(60)), *SHARED)
     scores = cli.classify(model, write("q.csv", f"v0,v1,n\n1,2,a\n{empty}\n3,4,b\n{rest}"))
     assert "".join(scores.n) == ("abc" if rest else "ab")
+
+
+NOTES = '\nMeasured in spring\n"See the field book, page 3",,\n'
+
+
+@pytest.mark.parametrize("rows", range(9996, 10_001))
+def test_notes_may_start_where_the_look_at_the_first_rows_ends(cli, rows):
+    assert sum(counts(cli.fit(write("t.csv", blobs(rows).to_csv(index=False) + NOTES), *SHARED)).values()) == rows
+
+
+def test_notes_may_start_where_a_chunk_ends(cli, block_size):
+    text = blobs(20).to_csv(index=False, header=False)
+    write("t.csv", "v0,v1,y\n" + text + NOTES)
+    for size in range(len(text) - 2, len(text + NOTES) + 2, 3):
+        block_size(size)
+        assert counts(cli.fit("t.csv", *SHARED)) == {"a": 10, "b": 10}

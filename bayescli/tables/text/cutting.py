@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,6 +24,7 @@ LARGE_HEAD_LINES = 4  # so it makes do with these
 CHUNK_BYTES = 6 << 20  # repays a call to the parser, while a chunk for each thread takes little memory
 WIDE_COLUMNS = 20_000  # the parser has a cost for each column, so a wider table gets larger chunks
 CHUNK_FILL_PERCENT = 90  # a chunk aims below its limit of lines, since cutting off the excess costs a copy
+MAX_NOTE_BYTES = 1 << 16  # some pages of text, which bounds the look ahead
 PEEK_GROWTH = 4  # a peek that falls short starts again, so it should need few tries
 COUNTED_BYTES = 1 << 18  # so many bytes and their comparisons stay in the cache
 
@@ -114,47 +115,69 @@ def _check_limits(head: bytes, source: str) -> None:
             raise LimitError(fact, place=Place(source, f"line {number}"))
 
 
-def cut(source: Input, first_line: int, quotes: Quotes | None, most_lines: int, width: int) -> Iterator[Chunk]:
-    """Yield the rest of the source, in at least one chunk."""
-    most_bytes = max(CHUNK_BYTES, width * CHUNK_BYTES // WIDE_COLUMNS)
-    chunk = _next_chunk(source, first_line, quotes, most_bytes, most_lines)
-    while not chunk.last:
+@dataclass(frozen=True)
+class Cutter:
+    """Cuts the rest of a source into chunks that end where a row does, and never among the notes at its end."""
+
+    source: Input
+    first_line: int = 1
+    quotes: Quotes | None = None
+    may_be_note: Callable[[bytes], bool] = lambda line: False
+
+    def chunks(self, most_lines: int, width: int) -> Iterator[Chunk]:
+        """Yield at least one chunk."""
+        most_bytes = max(CHUNK_BYTES, width * CHUNK_BYTES // WIDE_COLUMNS)
+        chunk = self._next(self.first_line, most_bytes, most_lines)
+        while not chunk.last:
+            yield chunk
+            size = len(chunk.data) * most_lines * CHUNK_FILL_PERCENT // (100 * chunk.lines) + 1
+            chunk = self._next(chunk.first_line + chunk.lines, min(size, most_bytes), most_lines)
+        if chunk.data.endswith((b"\n\n", b"\n\r\n")):
+            data = chunk.data.rstrip(b"\r\n")  # blank lines at the very end are not worth an audit or a word
+            chunk = replace(chunk, data=data, lines=count_lines(data))
         yield chunk
-        size = len(chunk.data) * most_lines * CHUNK_FILL_PERCENT // (100 * chunk.lines) + 1
-        chunk = _next_chunk(source, chunk.first_line + chunk.lines, quotes, min(size, most_bytes), most_lines)
-    if chunk.data.endswith((b"\n\n", b"\n\r\n")):
-        data = chunk.data.rstrip(b"\r\n")  # blank lines at the very end are not worth an audit or a word
-        chunk = replace(chunk, data=data, lines=count_lines(data))
-    yield chunk
 
+    def peek(self, lines: int) -> Chunk:
+        """Return that many lines, or all that there are. They stay to be read again."""
+        size = HEAD_BYTES
+        while True:
+            chunk = self._next(self.first_line, size, lines)
+            self.source.unread(chunk.data)
+            if chunk.last or chunk.lines >= lines or size > MAX_HEAD_BYTES:
+                return chunk
+            size *= PEEK_GROWTH
 
-def peek_lines(source: Input, first_line: int, quotes: Quotes | None, lines: int) -> Chunk:
-    """Return that many lines, or all that there are. They stay to be read again."""
-    size = HEAD_BYTES
-    while True:
-        chunk = _next_chunk(source, first_line, quotes, size, lines)
-        source.unread(chunk.data)
-        if chunk.last or chunk.lines >= lines or size > MAX_HEAD_BYTES:
-            return chunk
-        size *= PEEK_GROWTH
-
-
-def _next_chunk(source: Input, first_line: int, quotes: Quotes | None, size: int, most_lines: int) -> Chunk:
-    data = source.read(size)
-    last = len(data) < size
-    data += _rest_of_line(source, data, first_line)
-    lines = count_lines(data)
-    if lines > most_lines:
-        line_feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        end = int(line_feeds[most_lines - 1]) + 1
-        source.unread(data[end:])
-        data = data[:end]
-        lines = most_lines
-        last = False
-    if quotes and quotes.open_after(data):
-        data += _rest_of_row(source, quotes, data, first_line)
+    def _next(self, first_line: int, size: int, most_lines: int) -> Chunk:
+        source = self.source
+        data = source.read(size)
+        last = len(data) < size
+        data += _rest_of_line(source, data, first_line)
         lines = count_lines(data)
-    return Chunk(data, first_line, lines, last)
+        if lines > most_lines:
+            line_feeds = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+            end = int(line_feeds[most_lines - 1]) + 1
+            source.unread(data[end:])
+            data = data[:end]
+            lines = most_lines
+            last = False
+        if self.quotes and self.quotes.open_after(data):
+            data += _rest_of_row(source, self.quotes, data, first_line)
+            lines = count_lines(data)
+        chunk = Chunk(data, first_line, lines, last)
+        return chunk if last else self._with_final_notes(chunk)
+
+    def _with_final_notes(self, chunk: Chunk) -> Chunk:
+        """Add the rest of the source, if the chunk ends in a blank line or a note and only such lines follow."""
+        line = chunk.data[chunk.data.rfind(b"\n", 0, -1) + 1 :]
+        rest = bytearray()
+        while self.may_be_note(line) and len(rest) < MAX_NOTE_BYTES:
+            line = self.source.readline(MAX_NOTE_BYTES)
+            if not line:
+                return Chunk(chunk.data + rest, chunk.first_line, chunk.lines + count_lines(bytes(rest)), last=True)
+            rest += line
+        if rest:
+            self.source.unread(bytes(rest))
+        return chunk
 
 
 def _rest_of_line(source: Input, data: bytes, first_line: int) -> bytes:

@@ -14,8 +14,8 @@ from bayescli.streams import Input
 from bayescli.tables.frame import Frame, Locate
 from bayescli.tables.polars_frame import frame_of
 from bayescli.tables.table import Block, PendingBlock, Request, SkippedLine, Table
-from bayescli.tables.text.cutting import Chunk, Quotes, check_text, cut, peek_lines, read_head
-from bayescli.tables.text.layout import check_periods, settle_layout
+from bayescli.tables.text.cutting import Chunk, Cutter, Quotes, check_text, read_head
+from bayescli.tables.text.layout import Layout, check_periods, settle_layout
 from bayescli.tables.text.parsing import audit, parse, parse_quickly
 from bayescli.tables.text.records import records
 
@@ -38,8 +38,8 @@ class TextTable(Table):
         self.headerless = layout.headerless
         self._source = source
         self._layout = layout
-        self._first_line = layout.skipped_lines + 1
         self._quotes = Quotes(layout.delimiter, layout.padded)
+        self._cutter = Cutter(source, layout.skipped_lines + 1, self._quotes, partial(_may_be_note, layout))
         self._missing_spellings: dict[int, str] = {}
         if layout.headerless and options.header is None:
             fact = f"{self.name} has no header, so its columns are called x1, x2 and so on."
@@ -49,14 +49,14 @@ class TextTable(Table):
             listener.warn(fact, "If another name is missing, add it.")
 
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
-        for chunk in cut(self._source, self._first_line, self._quotes, most_rows, self._layout.width):
+        for chunk in self._cutter.chunks(most_rows, self._layout.width):
             yield PendingBlock(partial(self._read, chunk, request), self._source.progress, chunk.last)
 
     def _first_rows(self, columns: Sequence[int], rows: int) -> Frame:
         numbers = [j for j in columns if j in self._layout.numeric]
         lines = rows
         while True:
-            chunk = peek_lines(self._source, self._first_line, self._quotes, lines)
+            chunk = self._cutter.peek(lines)
             cells, locate, _ = self._parse(chunk, numbers)
             if cells.height >= rows or chunk.last or chunk.lines < lines:
                 return frame_of(cells, Request(numbers=columns), self.decimal, locate)
@@ -113,3 +113,8 @@ class TextTable(Table):
             if len(row.cells) == self._layout.width
         ]
         check_periods([*head, *later], self.columns, numbers, self.name)
+
+
+def _may_be_note(layout: Layout, line: bytes) -> bool:
+    rows = records(line.decode(errors="replace"), layout.delimiter, layout.padded)
+    return layout.width > 1 and all(row.has_only_first_cell for row in rows)
