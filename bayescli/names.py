@@ -16,6 +16,7 @@ Names = tuple[str, ...]
 
 NUMBER = re.compile(r"[+-]?(\d++\.?\d*+|\.\d++)([eE][+-]?\d++)?")
 _HEADER_MARK = re.compile(r"^#+ +(?=\S)(?!of )")  # "# of rooms" is always a name
+_TRUTH_VALUES = {"true": "1", "false": "0", "yes": "yes", "no": "no"}
 _INVISIBLE = "\ufeff\u200b"  # a byte order mark and a zero-width space
 
 # A message must stay short enough to read.
@@ -44,6 +45,11 @@ def without_header_mark(name: str) -> str:
 def without_point_zero(text: str) -> str:
     """Spell a whole number without decimals. Many programs write 2 as 2.0 once its column has a missing cell."""
     return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() else text
+
+
+def as_truth_value(name: str) -> str:
+    """Return one spelling for true, TRUE and 1, and likewise for false, yes and no. Any other name stays."""
+    return _TRUTH_VALUES.get(name.lower(), name)
 
 
 def union[Key: Hashable](*groups: Iterable[Key]) -> tuple[Key, ...]:
@@ -121,7 +127,7 @@ class NameIndex:
 
 def _plain_spelling(name: str) -> str:
     """Fold case and width, and drop a final period or zero decimals. Unlike `without_point_zero`, it takes 1.00 too."""
-    return re.sub(r"\.$|(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", name).casefold())
+    return as_truth_value(re.sub(r"\.$|(?<=\d)\.0+$", "", unicodedata.normalize("NFKC", name).casefold()))
 
 
 def _spelling_groups(names: Iterable[str]) -> dict[str, list[str]]:
@@ -141,7 +147,7 @@ def alike_spellings(rows: Mapping[str, float]) -> Iterator[tuple[str, str]]:
 
 
 def spelt_as(names: Names, known: Names) -> Names:
-    """Spell each name as the known ones do, where that is clear: 1.0 is the class 1, and TRUE the level True."""
+    """Spell each name as the known ones do, where that is clear: 1.0 is the class 1, and TRUE the level 1."""
     if set(names) <= set(known):
         return names
     groups = _spelling_groups(known)

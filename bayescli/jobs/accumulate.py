@@ -9,7 +9,7 @@ from bayescli.model.roles import Roles
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.cluster import connected
 from bayescli.rows.context import Context
-from bayescli.rows.shards import check_agreement, resized, spelt_like, with_missing_codes
+from bayescli.rows.shards import check_agreement, meaning_across_files, resized, spelt_like, with_missing_codes
 from bayescli.rows.sources import Source, name_of, warn_of_repeated_inputs
 from bayescli.rows.summaries import Summariser
 
@@ -30,7 +30,7 @@ def accumulate(
             part = replace(part, sample=part.sample.of_file(position, whole.census.rows.total() if whole else 0))
         if whole:
             check_agreement(whole.roles, part.roles, name_of(sources[:1]), name_of([sources[position]]))
-            part = whole.merged(spelt_like(part, whole), fit)
+            part = whole.merged(spelt_like(part, whole, meaning_across_files), fit)
         whole = part
     assert whole is not None
     if whole.stored_moments and whole.stored_moments.total_rows:

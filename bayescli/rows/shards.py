@@ -1,6 +1,6 @@
 """Making the summaries of several inputs fit the options, and one another."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,7 @@ from bayescli.errors import DataError
 from bayescli.fit.settings import sample_size
 from bayescli.fit.summary import Summary
 from bayescli.model.roles import Reason, Roles
-from bayescli.names import NameIndex, Names, listed, union, without_point_zero
+from bayescli.names import NameIndex, Names, as_truth_value, listed, union, without_point_zero
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
 from bayescli.tables.spelling import Spelling
 from bayescli.tables.table import MAX_LISTED_COLUMNS
@@ -59,12 +59,18 @@ def resized(summary: Summary, fit: FitOptions) -> Summary:
     return replace(summary, sample=replace(sample, size=size), stored_moments=moments)
 
 
-def spelt_like(part: Summary, whole: Summary) -> Summary:
-    """Spell classes and levels as earlier inputs do: one format writes 1.0 for 1, and another True for TRUE."""
+def spelt_like(part: Summary, whole: Summary, meaning: Callable[[str], str]) -> Summary:
+    """Spell classes and levels as the earlier rows spell those of the same meaning."""
     for column, levels in part.schema.categories.items():
-        if spellings := _respellings(levels, whole.schema.categories.get(column, ())):
+        if spellings := _respellings(levels, whole.schema.categories.get(column, ()), meaning):
             part = part.with_level_names(column, spellings)
-    return part.with_class_names(_respellings(part.classes, whole.classes))
+    spellings = _respellings(part.classes, whole.classes, meaning)
+    return part.with_class_names(spellings) if spellings else part
+
+
+def meaning_across_files(name: str) -> str:
+    """One format writes 1.0 for 1, and another True for TRUE."""
+    return as_truth_value(without_point_zero(name))
 
 
 def with_missing_codes(summary: Summary, reading: ReadOptions, source: str) -> Summary:
@@ -130,12 +136,10 @@ def _found(roles: Roles, names: Names) -> Names:
     return union(columns[j] for name in names for j in index.matches(name))
 
 
-def _respellings(names: Names, known: Names) -> dict[str, str]:
-    def value(name: str) -> str:
-        return name.lower() if name.lower() in ("true", "false") else without_point_zero(name)
-
-    free = {value(name): name for name in known if name not in names}
-    return {name: free.pop(value(name)) for name in names if name not in known and value(name) in free}
+def _respellings(names: Names, known: Names, meaning: Callable[[str], str]) -> dict[str, str]:
+    new = sorted(set(names) - set(known))
+    free = {meaning(name): name for name in sorted(set(known) - set(names))}
+    return {name: free.pop(meaning(name)) for name in new if meaning(name) in free}
 
 
 def _uses(roles: Roles) -> set[tuple[str, str]]:

@@ -11,11 +11,12 @@ from bayescli.errors import Place
 from bayescli.fit.summary import Summary
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
+from bayescli.names import as_truth_value
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.blocks import Piece, map_blocks
 from bayescli.rows.context import Context
 from bayescli.rows.reader import Reader
-from bayescli.rows.shards import narrowed
+from bayescli.rows.shards import narrowed, spelt_like
 from bayescli.rows.sources import Source, name_of, opened
 from bayescli.rows.training_roles import choose_roles, roles_in
 from bayescli.tables.table import Table
@@ -65,6 +66,8 @@ class Summariser:
             }
             sample = summary.sample.numbered_from(so_far.census.rows.total() if so_far else 0)
             summary = replace(summary, sample=sample, first_seen=first_seen)
+            if so_far and not context.reading.exact_labels:
+                summary = spelt_like(summary, so_far, as_truth_value)
             so_far = so_far.merged(summary, self.fit) if so_far else summary
             watch.check(piece.table, piece.reader.roles, piece.block)
             if piece.is_last:

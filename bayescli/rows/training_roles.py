@@ -15,6 +15,7 @@ from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed, union
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.survey import SurveyedColumn, guess_label, survey
+from bayescli.tables.spelling import are_booleans
 from bayescli.tables.table import Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
@@ -91,7 +92,7 @@ def _with_named_features(roles: Roles, table: Table, features: Names, uses_text:
 
 def _is_words(column: SurveyedColumn) -> bool:
     """True and false among the named features count as 1 and 0."""
-    return column.is_text and not {name.lower() for name in column.levels.names} <= {"true", "false"}
+    return column.is_text and not are_booleans(column.levels.names)
 
 
 def _with_usable_features(

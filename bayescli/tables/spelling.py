@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from bayescli.arrays import Array, Mask
-from bayescli.names import NUMBER, tidy, without_point_zero
+from bayescli.names import NUMBER, as_truth_value, tidy, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded
 
@@ -35,7 +35,6 @@ _DECORATED_NUMBER = re.compile(
 )
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _PADDED_QUOTE = re.compile(r'\s+"(.*)"\s*', re.DOTALL)
-_BOOLEANS = {"true": 1.0, "false": 0.0}
 
 
 class Spelling:
@@ -43,6 +42,7 @@ class Spelling:
 
     def __init__(self, options: ReadOptions, decimal: str) -> None:
         self.decimal = decimal
+        self._is_exact = options.exact_labels
         self._missing = missing_spellings(options)
         self._missing_labels = {"", *options.na_values}
         if not options.exact_labels:
@@ -52,7 +52,7 @@ class Spelling:
 
     def labels(self, cells: Coded) -> Coded:
         """Return the cells trimmed, and missing where a label would be."""
-        return cells.respelt(self._label)
+        return self._with_truth_values_joined(cells.respelt(self._label))
 
     def known(self, cells: Coded) -> Coded:
         """Return the cells trimmed, and missing where a number would be."""
@@ -60,7 +60,16 @@ class Spelling:
 
     def levels(self, cells: Coded) -> Coded:
         """Return the known cells with 2.0 spelt 2, since pandas writes it so once a column has a missing cell."""
-        return cells.respelt(self._level)
+        return self._with_truth_values_joined(cells.respelt(self._level))
+
+    def _with_truth_values_joined(self, cells: Coded) -> Coded:
+        """Spell TRUE, True and 1 as the first row to have one of them does."""
+        if self._is_exact or len(set(map(as_truth_value, cells.names))) == len(cells.names):
+            return cells
+        first_spellings: dict[str, str] = {}
+        for code in dict.fromkeys(cells.codes[cells.codes >= 0].tolist()):
+            first_spellings.setdefault(as_truth_value(cells.names[code]), cells.names[code])
+        return cells.respelt(lambda name: first_spellings.get(as_truth_value(name)))
 
     def _label(self, cell: str) -> str | None:
         name = _trimmed(cell)
@@ -80,11 +89,8 @@ class Spelling:
 
     def numbers(self, known: Coded, allow_booleans: bool = False) -> Array:
         """Return each cell's value, or NaN. A column of nothing but true and false may count as 1 and 0."""
-        values: list[float | None]
-        if allow_booleans and all(name.lower() in _BOOLEANS for name in known.names):
-            values = [_BOOLEANS[name.lower()] for name in known.names]
-        else:
-            values = [number_in(name, self.decimal) for name in known.names]
+        names = map(as_truth_value, known.names) if allow_booleans and are_booleans(known.names) else known.names
+        values = [number_in(name, self.decimal) for name in names]
         return np.asarray(np.array([*values, None], float)[known.codes])
 
     def without_sentinels(self, x: Array, is_single: Mask | bool = False) -> Array:
@@ -104,7 +110,9 @@ class Spelling:
         """Return whether a column is not meant as numbers."""
         known = self.known(some_cells)
         counts = dict(zip(known.names, known.counts.tolist(), strict=True))
-        return bool(counts) and (_are_grades(counts) or not _are_meant_as_numbers(counts))
+        if are_booleans(counts):
+            return not all(map(is_number, counts))
+        return _are_grades(counts) or not _are_meant_as_numbers(counts)
 
     def remedy(self, cell: str) -> str:
         """Return what to do about a cell that should be a number."""
@@ -115,6 +123,11 @@ class Spelling:
         if _are_meant_as_numbers({cell: 1}) or cell[0].isdigit():
             return "Write the bare number, with no unit or thousands mark. A column of codes goes in `categorical`."
         return "Correct it, or list it in `na_values` if it means missing. Delete a row of units, totals or headings."
+
+
+def are_booleans(names: Iterable[str]) -> bool:
+    """Return whether every name is true, false, 1 or 0."""
+    return all(as_truth_value(without_point_zero(name)) in ("0", "1") for name in names)
 
 
 def missing_spellings(options: ReadOptions) -> frozenset[str]:

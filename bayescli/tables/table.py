@@ -183,7 +183,8 @@ class Table(ABC):
         for i, column, unread in _unread_cells(frame, columns, frame.numbers):
             cells = frame.coded(column, unread)
             known = self.spelling.known(cells)
-            values = self.spelling.numbers(known, allow_booleans=len(unread) == len(frame))
+            are_others_binary = bool(known.names and np.isin(np.delete(x[:, i], unread), (0, 1)).all())
+            values = self.spelling.numbers(known, allow_booleans=are_others_binary)
             is_fault = np.isnan(values) & (known.codes >= 0)
             if is_fault.any():
                 first = is_fault.argmax()
