@@ -66,6 +66,10 @@ class DataError(BayesError):
     """A table cannot be read, or cannot serve the purpose."""
 
 
+class NotANumberError(DataError):
+    """A cell in a column of numbers is none."""
+
+
 class SingularError(DataError):
     """An exact covariance estimate has no inverse."""
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from bayescli.checks.columns import UnusedColumnWatch
 from bayescli.checks.labels import labelled
 from bayescli.checks.stray_rows import check_first_row
-from bayescli.errors import Place
+from bayescli.errors import DataError, NotANumberError, Place
 from bayescli.fit.summary import Summary
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
@@ -30,10 +30,13 @@ class Summariser:
     def summaries(self, sources: Sequence[Source], context: Context, roles: Roles | None = None) -> Iterator[Summary]:
         """The roles, unless they are given, are those that the first source calls for."""
         for are_tables, run in groupby(self._opened(sources, context, roles), lambda item: isinstance(item, Reader)):
-            if are_tables:
-                yield from self._of_tables((item for item in run if isinstance(item, Reader)), context)
-            else:
+            if not are_tables:
                 yield from (item for item in run if isinstance(item, Summary))
+                continue
+            try:
+                yield from self._of_tables((item for item in run if isinstance(item, Reader)), context)
+            except NotANumberError as error:
+                raise DataError(error.fact, f"{error.remedy} If the column is no feature, use `ignore`.") from None
 
     def roles(self, source: Source, context: Context) -> Roles:
         """Return the roles that a source calls for, without reading it through."""

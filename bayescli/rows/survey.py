@@ -35,6 +35,7 @@ class SurveyedColumn:
     values: Array  # NaN where a cell is no number
     is_text: bool
     is_empty: bool
+    has_words: bool
     is_whole: bool  # whether none of its numbers has a fraction
 
     @property
@@ -67,7 +68,7 @@ def _surveyed(table: Table, positions: Sequence[int], long: bool = False) -> lis
     if not positions:
         return []
     head = table.head(positions, long)
-    kinds = head.is_text.tolist(), head.is_empty.tolist(), are_whole(head.values).tolist()
+    kinds = head.is_text.tolist(), head.is_empty.tolist(), head.has_words.tolist(), are_whole(head.values).tolist()
     return list(map(partial(SurveyedColumn, table, head), positions, head.values.T, *kinds, strict=True))
 
 

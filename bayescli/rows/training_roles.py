@@ -117,8 +117,8 @@ def _with_usable_features(
 
 def _objection(column: SurveyedColumn, options: ColumnOptions, fit: FitOptions, is_alone: bool) -> str | None:
     """Return why a column should be no feature, as far as its first rows can tell."""
-    may_be_identifier = options.guesses and column.is_whole
-    if may_be_identifier and identifiers.is_named_like_an_identifier(column.name):
+    is_measurement = not (column.is_whole or column.has_words)
+    if options.guesses and not is_measurement and identifiers.is_named_like_an_identifier(column.name):
         return Reason.IDENTIFIER if column.name else Reason.UNNAMED
     if column.is_text:
         return _objection_to_text(column) if options.uses_text(fit) else Reason.TEXT
@@ -129,7 +129,7 @@ def _objection(column: SurveyedColumn, options: ColumnOptions, fit: FitOptions, 
     # Other constants are judged at the end, but the missing cells of this one would cost rows for nothing.
     if fit.incomplete == "skip" and 0 < len(column.numbers) < len(column.values) and np.ptp(column.numbers) == 0:
         return Reason.CONSTANT
-    if may_be_identifier and not is_alone and identifiers.number_the_rows(column.values):
+    if options.guesses and column.is_whole and not is_alone and identifiers.number_the_rows(column.values):
         return Reason.ROW_NUMBERS
     return None
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask
-from bayescli.errors import DataError, Place
+from bayescli.errors import DataError, NotANumberError, Place
 from bayescli.names import NameIndex, Names, listed, shortened
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate
@@ -80,9 +80,13 @@ class Head:
 
     values: Array  # (rows, columns), NaN where a cell is no number
     is_text: Mask
-    is_empty: Mask
+    has_words: Mask  # whether some cell is neither a number nor missing
     cells: Callable[[int], Coded]  # by position in the table
     locate: Locate
+
+    @property
+    def is_empty(self) -> Mask:
+        return np.asarray(np.isnan(self.values).all(axis=0) & ~self.has_words)
 
 
 class Table(ABC):
@@ -143,20 +147,19 @@ class Table(ABC):
         frame = self._first_rows(columns, most_rows)
         values = np.array(frame.numbers[:most_rows], order="F")
         is_text = np.zeros(len(columns), bool)
-        has_other_cells = np.zeros(len(columns), bool)  # that are neither plain numbers nor missing
+        has_words = np.zeros(len(columns), bool)
         for i, column, unread in _unread_cells(frame, columns, values):
             others = self.spelling.known(frame.coded(column, unread))
             if not others.names:
                 continue
-            has_other_cells[i] = True
             known = np.delete(np.arange(len(values)), unread[others.codes < 0])
             judged = known[:: len(known) // JUDGED_CELLS + 1]
             is_text[i] = self.spelling.is_text(frame.coded(column, judged))
             if not is_text[i]:
                 values[unread, i] = self.spelling.numbers(others)
+            has_words[i] = np.isnan(values[unread[others.codes >= 0], i]).any()
         values = self.spelling.without_sentinels(np.clip(values, -MAX_HEAD_VALUE, MAX_HEAD_VALUE), frame.is_single)
-        is_empty = np.isnan(values).all(axis=0) & ~has_other_cells
-        return Head(values, is_text, is_empty, lambda column: frame.coded(column, slice(len(values))), frame.locate)
+        return Head(values, is_text, has_words, lambda column: frame.coded(column, slice(len(values))), frame.locate)
 
     def _block(self, frame: Frame, request: Request) -> Block:
         x = self.spelling.without_sentinels(self._numbers(frame, request.numbers), frame.is_single)
@@ -197,7 +200,7 @@ class Table(ABC):
             row, column, cell = min(faults)
             remedy = "Delete the repeated header." if cell == self.columns[column] else self.spelling.remedy(cell)
             place = self.place(frame.locate, row, column)
-            raise DataError(f"'{shortened(cell)}' is not a number.", remedy, place=place)
+            raise NotANumberError(f"'{shortened(cell)}' is not a number.", remedy, place=place)
         return x
 
     def _saw_missing(self, column: int, spellings: Names) -> None:  # noqa: B027
