@@ -1,5 +1,7 @@
 """Labels that are absent, and labels and levels that look like typing errors."""
 
+import re
+
 import numpy as np
 
 from bayescli.arrays import Mask
@@ -11,6 +13,8 @@ from bayescli.names import alike_spellings, counted, listed, without_point_zero
 
 FILL_DOWN = "If a label stands only on the first row of its group, fill it down."
 TYPO_RARITY = 5  # a spelling that is this many times rarer than a like one is taken for an error
+
+_DOUBT = re.compile(r"^(?:[\s?*~#(\[]|cf\.? |(?i:probably|possibly) )+|[\s?*!()\[\]]+$")
 
 
 def labelled(rows: Dataset) -> tuple[Mask, int]:
@@ -54,6 +58,11 @@ def check_label_typos(summary: Summary, listener: Listener) -> None:
             fact = f"'{rare}' ({counted(rows[rare], 'row')}) looks like a slip for '{common}' ({rows[common]:,})."
             raise DataError(fact, "Correct it, or keep it as a class with `exact_labels`.", place=first_seen[rare])
         listener.warn(f"'{rare}' and '{common}' were kept as two classes ({first_seen[rare]}).")
+    for name in rows:
+        plain = _DOUBT.sub("", name)
+        if plain != name and plain in rows:
+            fact = f"'{name}' ({counted(rows[name], 'row')}) may be a doubtful '{plain}', but was kept as a class."
+            listener.warn(f"{first_seen[name]}: {fact}", "Correct it, or list it in `na_values` to skip those rows.")
     lone = [name for name, count in rows.items() if count == 1]
     for name in lone:
         if SUMMARY.fullmatch(name) or name == summary.roles.label:

@@ -23,6 +23,7 @@ SUGGESTED_COLUMNS = 6
 ROWS_TO_SEE_REPEATS = 6  # in fewer rows, even a label may seldom repeat
 FEW_WORDS = 5  # a column with no more different words may be a label, however seldom they repeat
 FEW_FRACTIONS = 10  # likewise for numbers with fractions
+FEW_SCORES = 10  # as many as the digits
 FEW_WHOLE_NUMBERS = 30  # more whole numbers are a measurement,
 ROWS_PER_NUMBERED_CLASS = 100  # unless each has this many rows
 
@@ -80,7 +81,7 @@ def guess_label(table: Table, columns: Sequence[SurveyedColumn], listener: Liste
         raise DataError(f"{table.name} has no column left for the label.", _NAME_IT)
     *others, last = columns
     called_label = [column.title for column in others if column.name.casefold() in _PLAINLY_LABELS]
-    if objection := _objection(last):
+    if objection := _objection(last) or _objection_beside(last, others):
         fact = f"{table.name}: the last column, '{last.title}', {objection}, so it was not taken as the label."
         categories = [column for column in others if column.is_text or _is_binary(column)]
         if candidates := called_label or _likely(categories) or _likely(others[:EXAMINED_COLUMNS]):
@@ -121,7 +122,20 @@ def _objection(column: SurveyedColumn) -> str | None:
     if words_of(column.name) in LABEL_NAMES - _ALSO_OF_MEASUREMENTS and classes < rows:
         return None
     kind = _other_kind(column, classes, rows)
-    return kind and f"looks like {kind} ({counted(classes, 'distinct value')} in {counted(rows, 'row')})"
+    return kind and _looks_like(kind, classes, rows)
+
+
+def _objection_beside(last: SurveyedColumn, others: Sequence[SurveyedColumn]) -> str | None:
+    """Many whole numbers may be numbered classes, but not if a plainer label stands beside them."""
+    classes, rows = _classes_and_rows(last)
+    if last.is_text or classes <= FEW_SCORES or words_of(last.name) in LABEL_NAMES - _ALSO_OF_MEASUREMENTS:
+        return None
+    plain = [c for c in others[:EXAMINED_COLUMNS] if _is_binary(c) or (c.is_text and len(c.levels.names) <= FEW_WORDS)]
+    return _looks_like("a score", classes, rows) if _likely(plain) else None
+
+
+def _looks_like(kind: str, classes: int, rows: int) -> str:
+    return f"looks like {kind} ({counted(classes, 'distinct value')} in {counted(rows, 'row')})"
 
 
 def _other_kind(column: SurveyedColumn, classes: int, rows: int) -> str | None:

@@ -15,8 +15,8 @@ from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed, union
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.survey import SurveyedColumn, guess_label, survey
-from bayescli.tables.spelling import are_booleans
-from bayescli.tables.table import Table
+from bayescli.tables.spelling import are_booleans, are_mostly_amounts, is_number
+from bayescli.tables.table import JUDGED_CELLS, Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 CHANCE_COUNTER_COLUMNS = 100  # among so many columns of a short table, one may count up by chance
@@ -108,6 +108,9 @@ def _with_usable_features(
             usable.append(column)
     if row_numbers := [name for name, reason in reasons.items() if reason == Reason.ROW_NUMBERS]:
         identifiers.warn_of_row_numbers(row_numbers, listener)
+    for column in candidates:
+        if column.is_text and reasons.get(column.title, Reason.TEXT) in (Reason.TEXT, Reason.MANY_LEVELS):
+            _warn_of_measurements(column, listener)
     if 1 < len(candidates) < CHANCE_COUNTER_COLUMNS:
         _warn_of_counters(usable, listener)
     numeric = tuple(column.title for column in usable if not column.is_text)
@@ -142,6 +145,15 @@ def _objection_to_text(column: SurveyedColumn) -> str | None:
     if len(column.table.index.matches(column.title)) > 1:
         return Reason.SAME_NAME
     return Reason.MANY_LEVELS if len(column.levels.names) > tuning.MOST_TEXT_LEVELS else None
+
+
+def _warn_of_measurements(column: SurveyedColumn, listener: Listener) -> None:
+    cells = column.levels
+    words = [cells.names[code] for code in np.argsort(-cells.counts, stable=True) if not is_number(cells.names[code])]
+    if words and are_mostly_amounts(cells.names[:: len(cells.names) // JUDGED_CELLS + 1]):
+        fact = f"The column '{column.title}' looks like measurements, but it has cells such as {listed(words[:2])}."
+        remedy = "Write bare numbers, list the words in `na_values`, or leave the column out with `ignore`."
+        listener.warn(f"{fact} So it is not used as numbers.", remedy)
 
 
 def _warn_of_counters(columns: list[SurveyedColumn], listener: Listener) -> None:

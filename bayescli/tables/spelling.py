@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -32,6 +32,12 @@ _DECORATED_NUMBER = re.compile(
     r"(?:(?:\d{1,3}(?:[,.'’_\s]\d{2,3})*[,.'’_\s]\d{3}|\d+)(?:[.,٫]\d*)?|[.,]\d+)"  # digits, perhaps in groups
     r"(?:[eEdD][+-]?\d+)?"
     r"[)\"-]?\s?(?P<unit>[%‰$€£¥₹*]|°?[^\W\d]{1,6}(?:/\w{1,3}|[23²³])?)?"
+)
+_AMOUNT = re.compile(
+    r"[+−-]?\d+"  # a bare number
+    r"|(?i:kr|rs|fr|zł|rp|rm|r\$|us\$|[$€£¥₹])\.? ?\d[\d., ]*"  # money
+    r"|(?:[^\W\d_]{1,6}\.? )?\W{0,3}\d+[.,]\d+\D{0,12}"  # a fraction, but not a code such as E11.9
+    r"|\d+ \D{1,6}"  # a count and its unit
 )
 _ORDINAL_ENDINGS = ("st", "nd", "rd", "th")
 _PADDED_QUOTE = re.compile(r'\s+"(.*)"\s*', re.DOTALL)
@@ -128,6 +134,12 @@ class Spelling:
 def are_booleans(names: Iterable[str]) -> bool:
     """Return whether every name is true, false, 1 or 0."""
     return all(as_truth_value(without_point_zero(name)) in ("0", "1") for name in names)
+
+
+def are_mostly_amounts(names: Sequence[str]) -> bool:
+    """Return whether the distinct cells of a text column are mostly measurements, and too many to be grades."""
+    amounts = sum(len(name) <= MAX_NUMBER_LENGTH and bool(_AMOUNT.fullmatch(name)) for name in names)
+    return amounts > MAX_GRADES and 2 * amounts > len(names)
 
 
 def missing_spellings(options: ReadOptions) -> frozenset[str]:
