@@ -9,8 +9,10 @@ from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compress
 from bayescli.streams import Input
 from bayescli.tables.table import Table
 from bayescli.tables.typed import ParquetTable
-lazy from bayescli.tables import formats
+lazy from bayescli.tables.json_lines import JsonLinesTable
+lazy from bayescli.tables.statistical import statistical_table
 lazy from bayescli.tables.text.table import TextTable
+lazy from bayescli.tables.workbooks import WorkbookTable
 
 SIGNATURE_BYTES = 1024  # enough for any signature, and for the first key of a JSON document
 
@@ -50,12 +52,12 @@ def open_table(source: Input, options: ReadOptions, expected: Collection[str], l
         raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
         return ParquetTable(source.path, options)
-    if suffix in (*STATISTICAL, *WORKBOOKS, *JSON_LINES):
-        if suffix in STATISTICAL:
-            return formats.statistical_table(source, options)
-        if suffix in WORKBOOKS:
-            return formats.WorkbookTable(source, options, expected, listener)
-        return formats.JsonLinesTable(source, options, listener)
+    if suffix in STATISTICAL:
+        return statistical_table(source, options)
+    if suffix in WORKBOOKS:
+        return WorkbookTable(source, options, expected, listener)
+    if suffix in JSON_LINES:
+        return JsonLinesTable(source, options, listener)
     _check_is_delimited_text(source)
     return TextTable(source, options, expected, listener)
 
