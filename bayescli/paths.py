@@ -7,7 +7,7 @@ STANDARD_STREAM = "-"
 COMPRESSIONS = {".gz": "isal.igzip", ".bz2": "bz2", ".xz": "lzma"}
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson")
-STATISTICAL = (".sav", ".dta", ".sas7bdat", ".arff")
+STATISTICAL = (".sav", ".zsav", ".dta", ".sas7bdat", ".arff")
 PARQUET = ".parquet"
 PLOT_FORMATS = (".png", ".svg", ".pdf")
 

@@ -86,7 +86,7 @@ def test_every_library_that_is_imported_is_declared():
     ]
     declared = set(re.findall(r"[a-z][\w-]+", " ".join(wanted).replace("-", "_").replace("scikit_learn", "sklearn")))
     imported = {name.split(".")[0] for layer in LAYERS for part in layer for name in imports_of(part)}
-    assert imported - sys.stdlib_module_names - declared == {"bayescli"}
+    assert imported - sys.stdlib_module_names - declared == {"bayescli", "arff"}  # which is liac-arff
 
 
 def test_importing_the_package_does_not_import_scikit_learn():

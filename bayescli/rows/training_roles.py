@@ -91,8 +91,8 @@ def _with_named_features(roles: Roles, table: Table, features: Names, uses_text:
 
 
 def _is_words(column: SurveyedColumn) -> bool:
-    """True and false among the named features count as 1 and 0."""
-    return column.is_text and not are_booleans(column.levels.names)
+    """Among the named features, true and false count as 1 and 0, and a labelled scale as its numbers."""
+    return column.is_text and column.position not in column.table.scales and not are_booleans(column.levels.names)
 
 
 def _with_usable_features(
@@ -109,7 +109,11 @@ def _with_usable_features(
     if row_numbers := [name for name, reason in reasons.items() if reason == Reason.ROW_NUMBERS]:
         identifiers.warn_of_row_numbers(row_numbers, listener)
     for column in candidates:
-        if column.is_text and reasons.get(column.title, Reason.TEXT) in (Reason.TEXT, Reason.MANY_LEVELS):
+        if (
+            column.is_text
+            and column.has_words
+            and reasons.get(column.title, Reason.TEXT) in (Reason.TEXT, Reason.MANY_LEVELS)
+        ):
             _warn_of_measurements(column, listener)
     if 1 < len(candidates) < CHANCE_COUNTER_COLUMNS:
         _warn_of_counters(usable, listener)

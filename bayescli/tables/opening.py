@@ -24,6 +24,7 @@ _SIGNATURES = {
     b"PAR1\x15": ("a Parquet file", ".parquet"),
     b"PK\x03\x04": ("zipped like a workbook", ".xlsx"),
     b"$FL2@": ("an SPSS file", ".sav"),
+    b"$FL3@": ("a compressed SPSS file", ".zsav"),
     b"<stata_dta>": ("a Stata file", ".dta"),
 }
 _UNREAD_FORMATS = {

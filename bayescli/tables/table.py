@@ -1,7 +1,7 @@
 """What every kind of table offers: named columns, a look at its first rows, and all its rows in blocks."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -98,6 +98,8 @@ class Table(ABC):
     decimal = "."
     headerless = False
     is_file = True
+    nominal: Set[int] = frozenset()  # the columns that the source declares to be categories, even if of digits
+    scales: Set[int] = frozenset()  # those of them whose levels are labels for numbers
 
     @abstractmethod
     def blocks(self, request: Request, most_rows: int) -> Iterator[PendingBlock]:
@@ -146,7 +148,7 @@ class Table(ABC):
         most_rows = max(most_rows, MIN_HEAD_ROWS)
         frame = self._first_rows(columns, most_rows)
         values = np.array(frame.numbers[:most_rows], order="F")
-        is_text = np.zeros(len(columns), bool)
+        is_text = np.array([column in self.nominal for column in columns], bool)
         has_words = np.zeros(len(columns), bool)
         for i, column, unread in _unread_cells(frame, columns, values):
             others = self.spelling.known(frame.coded(column, unread))
@@ -154,7 +156,7 @@ class Table(ABC):
                 continue
             known = np.delete(np.arange(len(values)), unread[others.codes < 0])
             judged = known[:: len(known) // JUDGED_CELLS + 1]
-            is_text[i] = self.spelling.is_text(frame.coded(column, judged))
+            is_text[i] |= self.spelling.is_text(frame.coded(column, judged))
             if not is_text[i]:
                 values[unread, i] = self.spelling.numbers(others)
             has_words[i] = np.isnan(values[unread[others.codes >= 0], i]).any()

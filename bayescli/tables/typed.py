@@ -2,8 +2,9 @@
 
 import os
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 lazy import pandas as pd
@@ -12,10 +13,12 @@ lazy import polars as pl
 from bayescli.arrays import LARGE_CELLS, Array, slices
 from bayescli.names import one_line, without_point_zero
 from bayescli.options import ReadOptions
-from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
+from bayescli.tables.frame import Coded, Frame, Locate
 from bayescli.tables.spelling import is_number
 from bayescli.tables.table import Block, PendingBlock, Request, Table
 lazy from bayescli.tables.polars_frame import as_floats, frame_of, reading_as
+
+ValueLabels = Mapping[Any, str]
 
 MIN_BLOCK_ROWS = 50  # each column of a block has a fixed cost, which fewer rows would not repay
 
@@ -94,13 +97,22 @@ class PandasTable(TypedTable):
     column that doubles the time of scoring a wide frame.
     """
 
-    def __init__(self, frame: pd.DataFrame, options: ReadOptions, name: str | None = None) -> None:
+    def __init__(
+        self,
+        frame: pd.DataFrame,
+        options: ReadOptions,
+        name: str | None = None,
+        value_labels: Mapping[str, ValueLabels] = frozendict(),
+    ) -> None:
         super().__init__(name or "the DataFrame", frame.columns.tolist(), len(frame), options)
         self.is_file = name is not None
         self._cells = frame
         dtypes = frame.dtypes.tolist()
         self._untyped = {j for j, dtype in enumerate(dtypes) if dtype.kind not in "fiu"}
         self._is_single = np.array([dtype.kind == "f" and getattr(dtype, "itemsize", 0) == 4 for dtype in dtypes], bool)
+        self._value_labels = {j: value_labels[name] for j, name in enumerate(self.columns) if name in value_labels}
+        self.scales = {j for j, labels in self._value_labels.items() if _name_every_value(labels, frame.iloc[:, j])}
+        self.nominal = self.scales | {j for j in self._untyped if dtypes[j].name == "category"}
 
     def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
         cells = self._cells if rows.stop - rows.start >= self.rows else self._cells.iloc[rows]
@@ -108,10 +120,18 @@ class PandasTable(TypedTable):
             numbers=self._floats(cells, request.numbers),
             untyped=self._untyped.intersection(request.numbers),
             is_single=self._is_single[list(request.numbers)],
-            coded=partial(_factorized, cells),
-            carried=[_carried(cells.iloc[:, j]) for j in request.carried],
+            coded=lambda j, some: _factorized(self._labelled(cells, j).array[some]),
+            carried=[
+                _carried(self._labelled(cells, j) if j in self.nominal else cells.iloc[:, j]) for j in request.carried
+            ],
             locate=locate,
         )
+
+    def _labelled(self, cells: pd.DataFrame, position: int) -> pd.Series:
+        """Return a column with its labels in place of the values that have one."""
+        column = cells.iloc[:, position]
+        labels = self._value_labels.get(position)
+        return column.map(lambda value: labels.get(value, value), na_action="ignore") if labels else column
 
     def _floats(self, cells: pd.DataFrame, columns: Sequence[int]) -> Array:
         if self._untyped.isdisjoint(columns):
@@ -121,16 +141,21 @@ class PandasTable(TypedTable):
         numbers[:, typed] = self._floats(cells, [columns[i] for i in typed])
         for i, j in enumerate(columns):
             if j in self._untyped:
-                numbers[:, i] = _plain_numbers(_factorized(cells, j, ALL_ROWS), self.decimal)
+                numbers[:, i] = _plain_numbers(_factorized(cells.iloc[:, j].array), self.decimal)
         return numbers
 
     def _locate(self, row: int) -> str:
         return super()._locate(row) if self.is_file else f"index {self._cells.index[row]}"
 
 
-def _factorized(cells: pd.DataFrame, column: int, rows: Rows) -> Coded:
-    """Return some rows of a column as text."""
-    values = cells.iloc[:, column].array[rows]
+def _name_every_value(labels: ValueLabels, column: pd.Series) -> bool:
+    """Return whether each value has a label of its own. Labels on only some, as at its ends, leave a scale numeric."""
+    names = [labels.get(value) for value in column.dropna().unique().tolist()]
+    return bool(names) and None not in names and len(set(names)) == len(names)
+
+
+def _factorized(values: pd.api.extensions.ExtensionArray) -> Coded:
+    """Return cells as text."""
     try:
         codes, distinct = values.factorize()
     except TypeError:  # cells that are lists or the like
