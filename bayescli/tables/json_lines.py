@@ -2,7 +2,9 @@
 
 import codecs
 import json
+import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 
 import polars as pl
@@ -16,6 +18,10 @@ from bayescli.tables.polars_frame import POLARS_ERRORS, frame_of, reading_as
 from bayescli.tables.table import HEAD_ROWS, Block, PendingBlock, Request, Table
 from bayescli.tables.text.cutting import Chunk, Cutter, check_text
 
+# Python writes these constants, which JSON lacks. An infinity becomes text, to be refused only in a feature.
+_AS_JSON = {b"NaN": b"null", b"Infinity": b'"inf"', b"-Infinity": b'"-inf"', b"": b""}
+_UP_TO_CONSTANT = re.compile(rb'((?:[^"NI-]++|"(?:[^"\\\n]++|\\.)*+"|(?!NaN|-?Infinity).)*+)(NaN|-?Infinity|\Z)')
+
 
 class JsonLinesTable(Table):
     """An object on each line. The columns are the keys of the first lines, and an absent key is a missing cell."""
@@ -23,6 +29,7 @@ class JsonLinesTable(Table):
     def __init__(self, source: Input, options: ReadOptions, listener: Listener) -> None:
         self.name = source.name
         self.options = options
+        self.decimal = options.decimal or "."
         self._source = source
         self._listener = listener
         self._late_keys: set[str] = set()
@@ -62,6 +69,8 @@ class JsonLinesTable(Table):
         check_text(chunk.data, self.name, chunk.first_line)
         if not chunk.data.strip():
             return pl.DataFrame()
+        if b"NaN" in chunk.data or b"Infinity" in chunk.data:
+            chunk = replace(chunk, data=_UP_TO_CONSTANT.sub(lambda found: found[1] + _AS_JSON[found[2]], chunk.data))
         with reading_as("JSON Lines", self.name):
             try:
                 return pl.read_ndjson(chunk.data, infer_schema_length=None)
@@ -84,6 +93,6 @@ def _filled_lines(chunk: Chunk) -> Iterator[tuple[int, bytes]]:
 
 def _is_object(line: bytes) -> bool:
     try:
-        return isinstance(json.loads(line, parse_constant=int), dict)  # `int` refuses NaN, as JSON does
+        return isinstance(json.loads(line), dict)
     except ValueError, RecursionError:
         return False

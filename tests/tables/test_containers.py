@@ -200,3 +200,11 @@ def test_a_pipe_gives_the_bytes_that_its_file_does(cli):
     model = cli.train(data, *FULL)
     piped = subprocess.run([*COMMAND, "classify", model, "-"], input=Path(data).read_bytes(), capture_output=True)
     assert piped.stdout.decode() == cli("classify", model, data).out
+
+
+def test_json_lines_as_python_writes_them(cli):
+    frame = blobs(60).assign(y=['NaN "NaN" \\', "-Infinity"] * 30)
+    frame.loc[7, "v1"] = np.nan
+    lines = [json.dumps(row | {"limit": -np.inf}) + "\n" for row in frame.to_dict("records")]
+    assert cli.fit(write("t.jsonl", "".join(lines)), "--ignore", "limit") == cli.fit(write("t.csv", frame))
+    cli.refuses("train", "t.jsonl", "-l", "y", "--features", "v0,limit", *FULL, naming=["line 1", "'limit'"])
