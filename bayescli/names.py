@@ -47,6 +47,16 @@ def without_point_zero(text: str) -> str:
     return text[:-2] if text.endswith(".0") and text[:-2].removeprefix("-").isdecimal() else text
 
 
+def cell_as_text(cell: object) -> str:
+    """Spell a cell of any type. A whole number has no decimals, since a missing cell turns integers to floats."""
+    if isinstance(cell, bytes):
+        try:
+            return cell.decode()
+        except UnicodeDecodeError:
+            return f"0x{cell.hex()}"
+    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+
+
 def as_truth_value(name: str) -> str:
     """Return one spelling for true, TRUE and 1, and likewise for false, yes and no. Any other name stays."""
     return _TRUTH_VALUES.get(name.lower(), name)

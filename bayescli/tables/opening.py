@@ -8,8 +8,8 @@ from bayescli.options import ReadOptions
 from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
 from bayescli.streams import Input
 from bayescli.tables.table import Table
-from bayescli.tables.typed import ParquetTable
 lazy from bayescli.tables.json_lines import JsonLinesTable
+lazy from bayescli.tables.parquet import ParquetTable
 lazy from bayescli.tables.statistical import statistical_table
 lazy from bayescli.tables.text.table import TextTable
 lazy from bayescli.tables.workbooks import WorkbookTable

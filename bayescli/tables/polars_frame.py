@@ -8,6 +8,7 @@ import polars as pl
 
 from bayescli.arrays import Array
 from bayescli.errors import DataError
+from bayescli.names import cell_as_text
 from bayescli.tables.frame import ALL_ROWS, Coded, Frame, Locate, Rows
 from bayescli.tables.table import Request
 
@@ -68,7 +69,7 @@ def _as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.Boolean:
         return column.cast(pl.String).str.to_titlecase()
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration):
-        return pl.Series([None if cell is None else str(cell) for cell in column.to_list()], dtype=pl.String)
+        return pl.Series([None if cell is None else cell_as_text(cell) for cell in column.to_list()], dtype=pl.String)
     return column.cast(pl.String)
 
 

@@ -1,6 +1,5 @@
 """Tables whose columns have types already, and whose rows can be taken in any order."""
 
-import os
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -11,12 +10,12 @@ lazy import pandas as pd
 lazy import polars as pl
 
 from bayescli.arrays import LARGE_CELLS, Array, slices
-from bayescli.names import one_line, without_point_zero
+from bayescli.names import cell_as_text, one_line, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded, Frame, Locate
 from bayescli.tables.spelling import is_number
 from bayescli.tables.table import Block, PendingBlock, Request, Table
-lazy from bayescli.tables.polars_frame import as_floats, frame_of, reading_as
+lazy from bayescli.tables.polars_frame import as_floats, frame_of
 
 ValueLabels = Mapping[Any, str]
 
@@ -70,24 +69,6 @@ class PointTable(TypedTable):
 
     def _locate(self, row: int) -> str:
         return f"point {row + 1}"
-
-
-class ParquetTable(TypedTable):
-    """A Parquet file, of which each block reads only its own rows and columns."""
-
-    def __init__(self, path: str, options: ReadOptions) -> None:
-        with reading_as("Parquet", path):
-            # The real path, and no globbing: the name means this one local file.
-            self._scan: pl.LazyFrame = pl.scan_parquet(os.path.realpath(path), glob=False, hive_partitioning=False)
-            names = self._scan.collect_schema().names()
-            rows = self._scan.select(pl.len()).collect().item()
-        super().__init__(path, names, rows, options)
-
-    def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
-        columns = [pl.nth(j).alias(str(j)) for j in request.columns]
-        with reading_as("Parquet", self.name):
-            cells = self._scan.slice(rows.start, rows.stop - rows.start).select(columns).collect()
-        return frame_of(cells, request, self.decimal, locate)
 
 
 class PandasTable(TypedTable):
@@ -162,12 +143,7 @@ def _factorized(values: pd.api.extensions.ExtensionArray) -> Coded:
         codes, distinct = pd.array([str(cell) for cell in values], "str").factorize()
     if values.dtype.kind == "f":
         return Coded(tuple(without_point_zero(str(cell)) for cell in distinct.to_numpy()), codes)
-    return Coded(tuple(map(_cell_as_text, distinct.tolist())), codes)
-
-
-def _cell_as_text(cell: object) -> str:
-    """Return a cell as text. A whole number has no decimals, since a missing cell turns integers to floats."""
-    return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    return Coded(tuple(map(cell_as_text, distinct.tolist())), codes)
 
 
 def _plain_numbers(text: Coded, decimal: str) -> Array:

@@ -18,8 +18,9 @@ from support import COMMAND, IRIS, TEXTBOOK, blobs, write
 
 from bayescli.options import ReadOptions
 from bayescli.streams import PIPE_BYTES
+from bayescli.tables.parquet import ParquetTable
 from bayescli.tables.table import Request
-from bayescli.tables.typed import PandasTable, ParquetTable
+from bayescli.tables.typed import PandasTable
 
 FRAME, FULL = pd.read_csv(IRIS), ("--covariance", "full")
 
@@ -208,3 +209,22 @@ def test_json_lines_as_python_writes_them(cli):
     lines = [json.dumps(row | {"limit": -np.inf}) + "\n" for row in frame.to_dict("records")]
     assert cli.fit(write("t.jsonl", "".join(lines)), "--ignore", "limit") == cli.fit(write("t.csv", frame))
     cli.refuses("train", "t.jsonl", "-l", "y", "--features", "v0,limit", *FULL, naming=["line 1", "'limit'"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "first"),
+    [
+        (pd.period_range("2020-01", periods=80, freq="M").where(np.arange(80) != 5), "2020-01"),
+        (pd.date_range("2020-01-01T12:00+05:30", periods=80, freq="h"), "2020-01-01T06:30:00"),
+        ([bytes([255, i]) for i in range(80)], "0xff00"),
+        ([f"né {i}".encode() for i in range(80)], "né 0"),
+        (pd.interval_range(0, 80), "{'left': 0"),
+    ],
+)
+def test_parquet_as_pandas_writes_it(cli, cells, first):
+    blobs(80).assign(k=cells).to_parquet("t.parquet")
+    model = cli.train("t.parquet", "-l", "y")
+    assert cli.fit("t.parquet", "-l", "y")["features"] == ["v0", "v1"]
+    assert cli.classify(model, "t.parquet").k[0].startswith(first)
+    for output in ("s.jsonl", "s.parquet", "s.txt"):
+        cli("classify", model, "t.parquet", "-o", output, *["--format", "table"] * (output == "s.txt"))

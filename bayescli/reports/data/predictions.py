@@ -12,6 +12,7 @@ import numpy  # noqa: F401  # before Polars, which would otherwise reach it thro
 import polars as pl
 
 from bayescli.model.prediction import Choices, Column
+from bayescli.names import cell_as_text
 from bayescli.reports.data.formats import as_csv
 from bayescli.reports.escaping import FORMULA, guarded
 from bayescli.results import Scored
@@ -81,7 +82,9 @@ def _starts_safely(column: pl.Series) -> bool:
 
 def _spelt_out(column: pl.Series) -> pl.Series:
     """Turn a Parquet type that the format cannot hold into text."""
-    return pl.Series(column.name, [None if cell is None else str(cell) for cell in column.to_list()], pl.String)
+    return pl.Series(
+        column.name, [None if cell is None else cell_as_text(cell) for cell in column.to_list()], pl.String
+    )
 
 
 @contextmanager
