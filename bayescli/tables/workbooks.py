@@ -3,12 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, time
 
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from bayescli.errors import DataError, Listener
 from bayescli.names import NameIndex, listed, without_point_zero
@@ -17,7 +17,7 @@ from bayescli.streams import Input
 from bayescli.tables.text.layout import settle_layout
 from bayescli.tables.text.table import TextTable
 
-Sheet = Sequence[Sequence[object]]
+Sheet = Mapping[int, Sequence[object]]  # the rows that are not blank, by their position
 
 MAX_LISTED_SHEETS = 30  # a longer list would bury the message
 _LINE_BREAK = "\u2028"  # stands in for one within a cell, so that a line of the text is a row of the sheet
@@ -53,9 +53,15 @@ def _read_sheets(source: Input, wanted: str | None) -> dict[str, Sheet]:
             ]
             if wanted is not None:
                 names = [_sheet_name(wanted, names, source.name)]
-            return {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+            return {name: _filled_rows(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
     except (CalamineError, ValueError, OSError) as error:
         raise DataError(f"{source.name} cannot be read as a workbook ({error}).") from None
+
+
+def _filled_rows(sheet: CalamineSheet) -> Sheet:
+    """One stray cell can make a sheet a million rows long."""
+    rows = enumerate(sheet.iter_rows() if sheet.start else ())
+    return {i: row for i, row in rows if row.count("") < len(row) and any(str(cell).strip() for cell in row)}
 
 
 def _sheet_name(wanted: str, names: list[str], source: str) -> str:
@@ -70,7 +76,7 @@ def _largest_sheet(sheets: dict[str, Sheet], source: str, listener: Listener) ->
     filled = [name for name, rows in sheets.items() if rows]
     if not filled:
         raise DataError(f"{source} is empty: its visible sheets have no header and no rows.")
-    largest = max(filled, key=lambda name: len(sheets[name]) * len(sheets[name][0]))
+    largest = max(filled, key=lambda name: sum(len(row) - row.count("") for row in sheets[name].values()))
     if len(filled) > 1:
         fact = f"{source} has the sheets {listed(filled)}; '{largest}', the largest, was read."
         listener.warn(fact, "Choose another with `sheet`.")
@@ -79,10 +85,15 @@ def _largest_sheet(sheets: dict[str, Sheet], source: str, listener: Listener) ->
 
 def _as_csv(sheet: Sheet, decimal: str) -> str:
     """Return the sheet as text, without its empty columns."""
-    columns = ([_as_shown(cell, decimal) for cell in cells] for cells in zip(*sheet, strict=True))
+    columns = ([_as_shown(cell, decimal) for cell in cells] for cells in zip(*sheet.values(), strict=True))
     filled = (cells for cells in columns if any(cells))
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(zip(*filled, strict=True))
+    writer = csv.writer(text, lineterminator="\n")
+    lines = 0
+    for position, row in zip(sheet, zip(*filled, strict=True), strict=True):
+        text.write("\n" * (position - lines))
+        writer.writerow(row)
+        lines = position + 1
     return text.getvalue()
 
 

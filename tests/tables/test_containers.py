@@ -228,3 +228,18 @@ def test_parquet_as_pandas_writes_it(cli, cells, first):
     assert cli.classify(model, "t.parquet").k[0].startswith(first)
     for output in ("s.jsonl", "s.parquet", "s.txt"):
         cli("classify", model, "t.parquet", "-o", output, *["--format", "table"] * (output == "s.txt"))
+
+
+@pytest.mark.parametrize("stray", [" ", "x"])
+def test_a_stray_cell_far_down_a_sheet(cli, stray):
+    book = openpyxl.Workbook()
+    book.active["C20000"] = "the other sheet is larger"
+    sheet = book.create_sheet()
+    for row in [[], [], [None, *FRAME], *([None, *cells] for cells in FRAME.to_numpy().tolist())]:
+        sheet.append(row)
+    sheet["B5000"] = stray
+    book.save("t.xlsx")
+    if stray.strip():
+        cli.refuses("train", "t.xlsx", naming=["line 5000", "'x'"])
+    else:
+        assert cli.fit("t.xlsx", *FULL) == cli.fit(IRIS, *FULL)
