@@ -74,9 +74,10 @@ class SkippedLines:
         self._first: list[int] = []
 
     def add(self, block: Block) -> None:
-        lines = [skipped.line for skipped in block.skipped if self._names_every_line or skipped.looks_like_data]
-        self._count += len(lines)
-        self._first = (self._first + lines)[:NAMED_LINES]
+        for skipped in block.skipped:
+            if self._names_every_line or skipped.looks_like_data:
+                self._count += len(skipped.lines)
+                self._first += skipped.lines[: NAMED_LINES - len(self._first)]
 
     def report(self, table: Table, listener: Listener) -> None:
         if not self._count:

@@ -45,10 +45,10 @@ class Request:
 
 
 @dataclass(frozen=True)
-class SkippedLine:
-    """A line below the header that gave no row."""
+class SkippedRun:
+    """Lines below the header that gave no row."""
 
-    line: int
+    lines: range
     looks_like_data: bool
 
 
@@ -62,7 +62,7 @@ class Block:
     texts: Mapping[int, Coded]
     carried: Sequence[pl.Series]
     locate: Locate
-    skipped: Sequence[SkippedLine] = ()
+    skipped: Sequence[SkippedRun] = ()
 
 
 @dataclass(frozen=True)

@@ -61,3 +61,10 @@ def test_notes_may_start_where_a_chunk_ends(cli, block_size):
     for size in range(len(text) - 2, len(text + NOTES) + 2, 3):
         block_size(size)
         assert counts(cli.fit("t.csv", *SHARED)) == {"a": 10, "b": 10}
+
+
+def test_each_line_of_an_empty_run_is_counted_and_named(cli):
+    model = cli.train(write("t.csv", blobs(60)), *SHARED)
+    done = cli("classify", model, write("q.csv", 'v0,v1,n\n1,2,"a\n\n\nb"\n\n\n\n3,4,c\n'))
+    assert "3 lines of q.csv (line 6, line 7, line 8)" in done.err
+    assert '"a\n\n\nb"' in done.out

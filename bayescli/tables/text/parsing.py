@@ -17,7 +17,7 @@ from bayescli.errors import DataError, Place
 from bayescli.names import counted, shortened
 from bayescli.options import SPACES
 from bayescli.tables.polars_frame import POLARS_ERRORS
-from bayescli.tables.table import SkippedLine
+from bayescli.tables.table import SkippedRun
 from bayescli.tables.text.cutting import QUOTE, Chunk, Quotes, count_byte, count_lines
 from bayescli.tables.text.layout import Layout
 from bayescli.tables.text.records import Record, footnotes_start, is_comment, records
@@ -213,7 +213,7 @@ class Audit:
 
     data: bytes  # without empty rows, comments and footnotes, and with every row plainly delimited
     lines: list[int]  # on which each row starts
-    skipped: list[SkippedLine]
+    skipped: list[SkippedRun]
 
 
 def audit(chunk: Chunk, layout: Layout, quotes: Quotes, source: str, exact_labels: bool) -> Audit:
@@ -226,9 +226,9 @@ def audit(chunk: Chunk, layout: Layout, quotes: Quotes, source: str, exact_label
     for i, row in enumerate(rows):
         line = chunk.first_line + row.line
         if i >= end or row.is_blank or is_comment(row, layout.width):
-            skipped.append(SkippedLine(line, looks_like_data=False))
+            skipped.append(SkippedRun(range(line, chunk.first_line + row.end_line), looks_like_data=False))
         elif not exact_labels and layout.first_column.is_commented_out(row):
-            skipped.append(SkippedLine(line, looks_like_data=True))
+            skipped.append(SkippedRun(range(line, line + 1), looks_like_data=True))
         else:
             if '"' in row.text:
                 _check_quotes(row, quotes, source, line)

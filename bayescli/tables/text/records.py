@@ -13,6 +13,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from bayescli.limits import MAX_LINE_BYTES
@@ -53,22 +54,24 @@ class Record(NamedTuple):
 
 
 def records(text: str, delimiter: str, padded: bool) -> Iterator[Record]:
-    """Yield the rows of whole lines. If the text is `padded`, spaces before a cell are no part of it."""
+    """Yield the rows of whole lines. If the text is `padded`, spaces before a cell are no part of it.
+
+    A run of empty lines is one blank row, as a sheet may have a million.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     lines_of_row: list[str] = []
 
     def lines() -> Iterator[str]:
-        for line in io.StringIO(text, newline=""):
-            lines_of_row.append(line)
-            if delimiter == SPACES:
-                yield line.replace("\t", " ").strip(" \r\n") + "\n"
-            else:
-                yield line
+        for is_empty, run in groupby(io.StringIO(text, newline=""), "\n".__eq__):
+            for line in ["".join(run)] if is_empty else run:
+                lines_of_row.append(line)
+                yield line.replace("\t", " ").strip(" \r\n") + "\n" if delimiter == SPACES and not is_empty else line
 
     first_line = 0
     for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=padded or delimiter == SPACES):
-        yield Record(first_line, cells, "".join(lines_of_row))
-        first_line += len(lines_of_row)
+        row = Record(first_line, cells, "".join(lines_of_row))
+        yield row
+        first_line = row.end_line
         lines_of_row.clear()
 
 

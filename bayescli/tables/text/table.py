@@ -13,7 +13,7 @@ from bayescli.options import ReadOptions
 from bayescli.streams import Input
 from bayescli.tables.frame import Frame, Locate
 from bayescli.tables.polars_frame import frame_of
-from bayescli.tables.table import Block, PendingBlock, Request, SkippedLine, Table
+from bayescli.tables.table import Block, PendingBlock, Request, SkippedRun, Table
 from bayescli.tables.text.cutting import Chunk, Cutter, Quotes, check_text, read_head
 from bayescli.tables.text.layout import Layout, check_periods, settle_layout
 from bayescli.tables.text.parsing import audit, parse, parse_quickly
@@ -77,7 +77,7 @@ class TextTable(Table):
         if spellings:
             self._missing_spellings[column] = spellings[0]
 
-    def _parse(self, chunk: Chunk, numbers: Sequence[int]) -> tuple[pl.DataFrame, Locate, Sequence[SkippedLine]]:
+    def _parse(self, chunk: Chunk, numbers: Sequence[int]) -> tuple[pl.DataFrame, Locate, Sequence[SkippedRun]]:
         """Return the cells of a chunk, the way to each row's line, and the lines that gave no row."""
         check_text(chunk.data, self.name, chunk.first_line)
         spellings = {j: self._missing_spellings.get(j, "") for j in numbers}
