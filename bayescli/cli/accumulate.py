@@ -4,6 +4,7 @@ from bayescli.cli import process
 from bayescli.cli.flags import Jobs, Only, Output, Quiet, TrainingData
 from bayescli.cli.terminal import Terminal
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
+from bayescli.reports.data.formats import check_names_json
 from bayescli.storage.output import check_files, write_file
 lazy from bayescli.reports.text.training import moments_page
 
@@ -33,6 +34,7 @@ def accumulate(
 
     process.prepare_for_data()
     check_files(data, output)
+    check_names_json(output)
     with Terminal(quiet=quiet) as terminal:
         summary = job.accumulate(data, columns, fit, Context(reading, terminal, jobs))
     warn_of_unlabelled(summary.census.unlabelled, terminal)

@@ -12,7 +12,7 @@ from typing import Any
 from bayescli.errors import Listener, Notice, OptionError
 from bayescli.names import counted
 from bayescli.paths import STANDARD_STREAM
-from bayescli.reports.data.formats import scores_format, scores_name
+from bayescli.reports.data.formats import DELIMITER_OF_FORMAT, scores_format, scores_name
 from bayescli.reports.data.predictions import as_frame, csv_header, csv_rows, json_lines, parquet_output
 from bayescli.results import Scored
 from bayescli.rows.cluster import connected
@@ -20,8 +20,6 @@ from bayescli.rows.context import Context
 from bayescli.rows.scoring import Scorer
 from bayescli.rows.sources import Source
 from bayescli.storage.output import compressor, output_file
-
-DELIMITER_OF_FORMAT = {"csv": ",", "tsv": "\t"}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from bayescli.paths import STANDARD_STREAM
 from bayescli.reports.escaping import as_flags, encoded, shown
 from bayescli.storage.output import write_file
 lazy from bayescli.reports.data.documents import as_json
-lazy from bayescli.reports.data.formats import as_csv
+lazy from bayescli.reports.data.formats import DELIMITER_OF_FORMAT, as_csv
 lazy from bayescli.reports.text.page import typeset
 
 _COLOURS = {"error": 31, "warning": 33, "note": 36}
@@ -114,7 +114,8 @@ def write_data[T](
     document: Callable[[T], dict[str, Any]],
     rows: Callable[[T], Iterable[Any]],
 ) -> None:
-    _write_result(output, as_json(document(report)) if format == "json" else as_csv(rows(report)))
+    content = as_json(document(report)) if format == "json" else as_csv(rows(report), DELIMITER_OF_FORMAT[format])
+    _write_result(output, content)
 
 
 def _write_result(output: str | None, content: bytes) -> None:

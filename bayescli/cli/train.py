@@ -2,6 +2,7 @@ from bayescli.cli import process
 from bayescli.cli.flags import Cluster, CostMatrix, Costs, Jobs, Output, Priors, Quiet, TrainingData
 from bayescli.cli.terminal import Terminal
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
+from bayescli.reports.data.formats import check_names_json
 from bayescli.storage.output import check_files, write_file
 lazy from bayescli.reports.text.training import training_page
 
@@ -35,6 +36,7 @@ def train(
 
     process.prepare_for_data()
     check_files([*data, cost_matrix], output)
+    check_names_json(output)
     rule = rule_options(priors, costs, cost_matrix, reading.encoding)
     with Terminal(quiet=quiet) as terminal:
         trained = job.train(data, columns, fit, rule, Context(reading, terminal, jobs), cluster)

@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from bayescli.errors import DataError, Listener
 from bayescli.options import ReadOptions
-from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, WORKBOOKS, compression, extension
+from bayescli.paths import JSON_LINES, PARQUET, STATISTICAL, UNREAD_FORMATS, WORKBOOKS, compression, extension
 from bayescli.streams import Input
 from bayescli.tables.table import Table
 lazy from bayescli.tables.json_lines import JsonLinesTable
@@ -27,20 +27,6 @@ _SIGNATURES = {
     b"$FL3@": ("a compressed SPSS file", ".zsav"),
     b"<stata_dta>": ("a Stata file", ".dta"),
 }
-_UNREAD_FORMATS = {
-    **dict.fromkeys((".rdata", ".rda"), "an R workspace"),
-    **dict.fromkeys((".h5", ".hdf5"), "an HDF5 file"),
-    **dict.fromkeys((".pkl", ".pickle"), "a Python pickle"),
-    **dict.fromkeys((".npy", ".npz"), "a NumPy file"),
-    **dict.fromkeys((".feather", ".arrow"), "an Arrow file"),
-    **dict.fromkeys((".sqlite", ".db", ".mdb", ".accdb"), "a database"),
-    **dict.fromkeys((".zip", ".7z", ".zst"), "an archive"),
-    ".rds": "an R object",
-    ".mat": "a MATLAB file",
-    ".xpt": "a SAS transport file",
-    ".jmp": "a JMP file",
-    ".numbers": "a Numbers file",
-}
 
 
 def open_table(source: Input, options: ReadOptions, expected: Collection[str], listener: Listener) -> Table:
@@ -49,8 +35,8 @@ def open_table(source: Input, options: ReadOptions, expected: Collection[str], l
     The caller keeps the source open until the table has yielded its last block, and then closes it.
     """
     suffix = extension(source.path)
-    if suffix in _UNREAD_FORMATS:
-        raise DataError(f"{source.name} is {_UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
+    if suffix in UNREAD_FORMATS:
+        raise DataError(f"{source.name} is {UNREAD_FORMATS[suffix]}, which bayescli cannot read.", "Export it as CSV.")
     if suffix == PARQUET and not compression(source.path):
         return ParquetTable(source.path, options)
     if suffix in STATISTICAL:

@@ -1,3 +1,6 @@
+from pathlib import Path
+
+import pandas as pd
 import pytest
 from support import IRIS, write
 
@@ -28,3 +31,20 @@ def test_an_input_that_is_named_twice_draws_a_warning(cli):
     for start in (["train", *SHARED], ["accumulate"], ["classify", model], ["error-rate", model]):
         assert "more than once" in cli(*start, "t.csv", "./t.csv", "-q").err
         assert "more than once" not in cli(*start, "t.csv", IRIS, "-q").err
+
+
+@pytest.mark.parametrize("command", ["inspect", "boundary", "error-rate"])
+def test_a_report_named_tsv_is_the_csv_with_tabs(cli, command):
+    model = cli.train(IRIS, *SHARED)
+    for name in ("r.tsv", "r.csv"):
+        cli(command, model, "-o", name)
+    pd.testing.assert_frame_equal(pd.read_csv("r.tsv", sep="\t"), pd.read_csv("r.csv"))
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.HTML", "out.xls", "out.rds", "out.docx.gz"])
+def test_no_output_is_written_under_the_name_of_another_format(cli, name):
+    model = cli.train(IRIS, *SHARED)
+    commands = ["inspect", model], ["classify", model, IRIS], ["classify", model, IRIS, "--format", "table"]
+    for command in (*commands, ["train", IRIS], ["accumulate", IRIS]):
+        cli.refuses(*command, "-o", name, naming=[name], status=2)
+    assert not Path(name).exists()

@@ -9,43 +9,55 @@ from typing import Any
 
 from bayescli.errors import OptionError
 from bayescli.names import without_point_zero
-from bayescli.paths import JSON_LINES, PARQUET, PLOT_FORMATS, STATISTICAL, WORKBOOKS, compression, extension
+from bayescli.paths import JSON_LINES, NEVER_WRITTEN, PARQUET, compression, extension
 from bayescli.reports.escaping import guarded
 
-_ARCHIVES = (".zip", ".zst", ".7z")
-_FORMAT_OF_REPORT = {".csv": "csv", ".json": "json"}
-_FORMAT_OF_SCORES = {PARQUET: "parquet", ".json": "json", **dict.fromkeys(JSON_LINES, "json")}
+DELIMITER_OF_FORMAT = {"csv": ",", "tsv": "\t"}
+_FORMAT_OF_EXTENSION = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "json",
+    **dict.fromkeys(JSON_LINES, "jsonl"),
+    PARQUET: "parquet",
+    **dict.fromkeys(NEVER_WRITTEN, "foreign"),
+}
 
 
 def report_format(chosen: str | None, path: str | None) -> str:
-    """Return table, csv or json, by the choice or else by the extension."""
-    suffix = extension(path or "")
-    if suffix in (*PLOT_FORMATS, PARQUET, ".xlsx"):
-        raise OptionError(
-            f"A report cannot be written as {path}.", "It is a table, CSV or JSON; `plot` draws pictures."
-        )
-    return chosen or _FORMAT_OF_REPORT.get(suffix, "table")
+    """Return table, csv, tsv or json, by the choice or else by the extension."""
+    named = _named_format(path)
+    if named not in (None, "csv", "tsv", "json"):
+        remedy = "It is text, CSV, TSV or JSON; `plot` draws pictures."
+        raise OptionError(f"A report cannot be written as {path}.", remedy)
+    return "tsv" if (chosen, named) == ("csv", "tsv") else chosen or named or "table"
 
 
 def scores_format(chosen: str | None, path: str | None) -> str:
     """Return table, csv, tsv, json or parquet, by the choice or else by the extension."""
-    suffix = extension(path or "")
-    if chosen == "table":
-        if suffix == PARQUET:
-            raise OptionError(f"{path} can only be written as Parquet.", "Drop `format`.")
-        return chosen
-    if suffix in (*WORKBOOKS, *STATISTICAL, *_ARCHIVES):
-        raise OptionError(f"Cannot write {path}. Write CSV (also as .gz, .bz2 or .xz), JSON Lines or Parquet.")
-    if suffix == PARQUET and (chosen or compression(path or "")):
+    named = _named_format(path)
+    if named == "foreign":
+        raise OptionError(f"Cannot write {path}. Write CSV or TSV (also as .gz, .bz2 or .xz), JSON Lines or Parquet.")
+    if named == "parquet" and (chosen or compression(path or "")):
         raise OptionError(f"{path} can only be written as plain Parquet.", "Drop `format`." if chosen else "")
-    format = chosen or _FORMAT_OF_SCORES.get(suffix, "csv")
-    return "tsv" if format == "csv" and suffix == ".tsv" else format
+    if (chosen, named) == ("csv", "tsv"):
+        return "tsv"
+    return chosen or ("json" if named == "jsonl" else named) or "csv"
+
+
+def check_names_json(path: str | None) -> None:
+    """Refuse a name for a model or a moments file that promises another format."""
+    if _named_format(path) not in (None, "json"):
+        raise OptionError(f"The file is JSON, so it cannot be written as {path}.", "End its name in .json.")
+
+
+def _named_format(path: str | None) -> str | None:
+    return _FORMAT_OF_EXTENSION.get(extension(path or ""))
 
 
 def scores_name(chosen: str | None, input_name: str) -> str:
     """Return the name for an input's scores: its own, with another extension if that would misname their format."""
     suffix = extension(input_name)
-    is_unwritable = suffix in (*WORKBOOKS, *STATISTICAL)
+    is_unwritable = suffix in NEVER_WRITTEN
     is_overridden = chosen is not None and suffix in (PARQUET, *JSON_LINES)
     if not (chosen == "json" or is_unwritable or is_overridden):
         return input_name
