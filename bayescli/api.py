@@ -1,4 +1,4 @@
-"""The Python interface: the commands' own jobs, on pandas DataFrames, with the commands' options."""
+"""The Python interface: the commands' own jobs, on DataFrames, with the commands' options."""
 
 import json
 import os
@@ -14,18 +14,21 @@ from bayescli.frames import (
     Columns,
     CostMatrix,
     Costs,
+    DataFrame,
     Path,
     Priors,
+    as_pandas,
     as_rule,
     as_table,
     job_context,
     scores_frame,
+    warn_of_unused_text,
 )
 from bayescli.jobs import boundary, classify, error_rate, inspect
 from bayescli.jobs import train as training
 from bayescli.model import model as core
 from bayescli.model.roles import Reason
-from bayescli.names import Names, listed
+from bayescli.names import Names
 from bayescli.options import BoundaryOptions, ClassifyOptions, ColumnOptions, ErrorOptions, FitOptions, ReadOptions
 from bayescli.options.fitting import Kind
 from bayescli.reports.data.documents import as_json, boundary_document, error_document, inspection_document
@@ -58,7 +61,7 @@ class Model:
 
     def classify(
         self,
-        frame: pd.DataFrame,
+        frame: DataFrame,
         *,
         keep: Columns = None,
         details: bool = False,
@@ -84,6 +87,7 @@ class Model:
         With priors="estimate", the priors that were used are in the result's attrs["priors"].
         """
         given = locals()
+        frame = as_pandas(frame)
         options = ClassifyOptions.of(given)
         rule = as_rule(priors, costs, cost_matrix)
         with job_context(ReadOptions.of(given), jobs) as context:
@@ -97,7 +101,7 @@ class Model:
 
     def error_rate(
         self,
-        frame: pd.DataFrame | None = None,
+        frame: DataFrame | None = None,
         *,
         cv: str | int | None = None,
         label: str | None = None,
@@ -132,7 +136,7 @@ class Model:
         *,
         classes: Columns = None,
         axes: Columns = None,
-        data: pd.DataFrame | None = None,
+        data: DataFrame | None = None,
         label: str | None = None,
         plot: Path | None = None,
         title: str | None = None,
@@ -157,7 +161,7 @@ class Model:
 
 
 def train(
-    frame: pd.DataFrame,
+    frame: DataFrame,
     label: str | None = None,
     *,
     features: Columns = None,
@@ -185,16 +189,16 @@ def train(
 ) -> Model:
     """Fit a model as `bayescli train` does."""
     given = locals()
+    frame = as_pandas(frame)
     with job_context(ReadOptions.of(given), jobs) as context:
         table = as_table(frame, context)
         columns = ColumnOptions.of(given, frame.columns)
         fit = FitOptions.of(given, frame.columns)
         trained = training.train([table], columns, fit, as_rule(priors, costs, cost_matrix), context)
-        # There is no report here to name the columns left out, and pandas counts booleans among the numbers.
+        # Plain text is left out as the user expects, but booleans and categories may look like numbers.
         texts = [name for name, reason in trained.roles.left_out.items() if reason == Reason.TEXT]
-        if booleans := [name for name in texts if frame.dtypes.iloc[table.titles.index(name)].kind == "b"]:
-            remedy = "Name them in `categorical` or `features` to use them."
-            context.listener.warn(f"Left out the boolean columns {listed(booleans)}.", remedy)
+        dtypes = dict(zip(table.titles, frame.dtypes, strict=True)) if texts else {}
+        warn_of_unused_text([name for name in texts if _looks_numeric(dtypes[name])], context.listener)
     return Model(trained.model, trained.roles.left_out)
 
 
@@ -207,3 +211,8 @@ def _as_read_back(document: dict[str, Any]) -> dict[str, Any]:
     """Of plain lists, with None for a number that is not finite."""
     plain: dict[str, Any] = json.loads(as_json(document))
     return plain
+
+
+def _looks_numeric(dtype: Any) -> bool:
+    values = dtype.categories.dtype if isinstance(dtype, pd.CategoricalDtype) else dtype
+    return values.kind in "biuf"

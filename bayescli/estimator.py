@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import log_softmax
 
 from bayescli.api import Model
 from bayescli.arrays import Array
@@ -16,12 +17,16 @@ from bayescli.frames import (
     CostMatrix,
     Costs,
     Priors,
+    as_pandas,
     as_rule,
     as_table,
+    is_polars,
     job_context,
+    warn_of_unused_text,
 )
 from bayescli.jobs.train import train
-from bayescli.names import positions, tidy
+from bayescli.model.roles import Reason
+from bayescli.names import NameIndex, Names, positions, tidy
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
 from bayescli.options.fitting import Kind
 
@@ -29,6 +34,7 @@ try:
     from sklearn.base import BaseEstimator, ClassifierMixin
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import (
+        _check_sample_weight,
         assert_all_finite,
         check_consistent_length,
         check_is_fitted,
@@ -100,7 +106,8 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         super().set_params(**params)
         return self
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A row of weight 3 counts as three copies of it."""
         frame = self._frame(X, reset=True)
         if y is None:
             raise ValueError("BayesClassifier requires y to be passed, but the target y is None.")
@@ -112,17 +119,24 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names = [tidy(str(name)) for name in self.classes_]
         if "" in names or len(set(names)) < len(names):
             raise ValueError("The classes must differ as text, and none may be empty.")
-        label = "class" + "_" * max(
-            (len(str(name)) for name in frame.columns if str(name).lower().startswith("class")), default=0
-        )
+        label = _unused_name("class", frame)
+        added: dict[str, Any] = {label: pd.Categorical.from_codes(codes, pd.Index(names))}
+        given = self._parameters(BayesClassifier._get_param_names())  # a subclass may list others
+        if sample_weight is not None:
+            if self.weights is not None:
+                raise ValueError("Weights were given twice. Use sample_weight or weights, not both.")
+            given["weights"] = _unused_name("weight", frame)
+            added[given["weights"]] = _check_sample_weight(sample_weight, frame, ensure_non_negative=True)
         try:
-            given = self._parameters(BayesClassifier._get_param_names())  # a subclass may list others
             fit = FitOptions.of(given, frame.columns)
             columns = replace(ColumnOptions.of(given, frame.columns), label=label, guesses=False)
+            if not columns.uses_text(fit):
+                added |= _booleans_as_numbers(frame, columns.categorical)
             rule = as_rule(self.priors, self.costs, self.cost_matrix)
             with job_context(ReadOptions(exact_labels=True), self.jobs) as context:
-                table = as_table(frame.assign(**{label: pd.Categorical.from_codes(codes, pd.Index(names))}), context)
-                trained = train([table], columns, fit, rule, context)
+                trained = train([as_table(frame.assign(**added), context)], columns, fit, rule, context)
+                unused = [name for name, reason in trained.roles.left_out.items() if reason == Reason.TEXT]
+                warn_of_unused_text(unused, context.listener)
         except BayesError as error:
             raise ValueError(str(error)) from error
         self.model_ = Model(trained.model, trained.roles.left_out)
@@ -138,16 +152,24 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """The posteriors, in the order of `classes_`."""
         return np.asarray(self._scores(X).iloc[:, 1:].to_numpy()[:, self._places])
 
-    def _scores(self, X: Any) -> pd.DataFrame:
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithms of the posteriors, which stay finite where those round to 0."""
+        log_joint = self._scores(X, details=True)[[f"log_discriminant_{name}" for name in self.model_.classes]]
+        return np.asarray(log_softmax(log_joint.to_numpy(float), axis=1)[:, self._places])
+
+    def _scores(self, X: Any, details: bool = False) -> pd.DataFrame:
         check_is_fitted(self)
         with warnings.catch_warnings(action="ignore", category=BayesWarning):
             try:
-                return self.model_.classify(self._frame(X, reset=False), keep="none", max_missing=1, jobs=self.jobs)
+                frame = self._frame(X, reset=False)
+                return self.model_.classify(frame, keep="none", details=details, max_missing=1, jobs=self.jobs)
             except BayesError as error:
                 raise ValueError(str(error)) from error
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:
         """Columns go by their position, under the names that they had in `fit`."""
+        if is_polars(X):
+            X = as_pandas(X)
         if isinstance(X, pd.DataFrame):
             validate_data(self, X, reset=reset, skip_check_array=True)
         else:
@@ -164,3 +186,15 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _unused_name(stem: str, frame: pd.DataFrame) -> str:
+    alike = [str(name) for name in frame.columns if str(name).lower().startswith(stem)]
+    return stem + "_" * max(map(len, alike), default=0)
+
+
+def _booleans_as_numbers(frame: pd.DataFrame, categorical: Names) -> dict[str, pd.Series]:
+    """To scikit-learn's users they are numbers, and `get_dummies` makes them."""
+    named = NameIndex(categorical)
+    booleans = [name for name, dtype in frame.dtypes.items() if dtype.kind == "b" and not named.matches(str(name))]
+    return {str(name): frame[name].astype(float) for name in booleans}

@@ -1,24 +1,29 @@
 """What the Python interface does to its arguments and results, so that it can call the commands' own jobs."""
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, TypeIs
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
+lazy import polars as pl
 
+from bayescli.errors import Listener
 from bayescli.model.prediction import Choices, Column
 from bayescli.model.preferences import RuleOptions
+from bayescli.names import listed
 from bayescli.options import ReadOptions
 from bayescli.results import Scored
 from bayescli.rows.context import Context
 from bayescli.rows.sources import cost_matrix_reading, rule_options
 from bayescli.tables.typed import PandasTable
 
+type DataFrame = pd.DataFrame | pl.DataFrame
 Path = str | os.PathLike[str]
 Columns = str | Iterable[str] | None
 Priors = str | Mapping[str, float] | None
@@ -46,10 +51,36 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def as_table(frame: pd.DataFrame, context: Context) -> PandasTable:
+def as_pandas(frame: DataFrame) -> pd.DataFrame:
+    if is_polars(frame):
+        return pd.DataFrame({column.name: _pandas_column(column) for column in frame}, copy=False)
     if not isinstance(frame, pd.DataFrame):
-        raise TypeError(f"expected a pandas DataFrame, not {type(frame).__module__}.{type(frame).__name__}")
-    return PandasTable(frame, context.reading)
+        raise TypeError(f"expected a pandas or Polars DataFrame, not {type(frame).__module__}.{type(frame).__name__}")
+    return frame
+
+
+def is_polars(value: object) -> TypeIs[pl.DataFrame]:
+    return "polars" in sys.modules and isinstance(value, pl.DataFrame)
+
+
+def _pandas_column(column: pl.Series) -> Any:
+    """Polars' own `to_pandas` needs PyArrow."""
+    if column.dtype.is_integer() and column.has_nulls():
+        return pd.array(column.to_list())  # floats would round a long id
+    if column.dtype.is_nested():
+        return column.to_list()
+    return pd.Categorical(column.to_numpy()) if column.dtype in (pl.Categorical, pl.Enum) else column.to_numpy()
+
+
+def as_table(frame: DataFrame, context: Context) -> PandasTable:
+    return PandasTable(as_pandas(frame), context.reading)
+
+
+def warn_of_unused_text(columns: Sequence[str], listener: Listener) -> None:
+    """Python has no report to name the columns that were left out."""
+    if columns:
+        fact = f"Left out {listed(columns)}, as this model uses no column of text, categories or booleans."
+        listener.warn(fact, "Name them in `categorical` to use them.")
 
 
 def as_rule(priors: Priors, costs: Costs, cost_matrix: CostMatrix) -> RuleOptions:

@@ -2,8 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
-from support import IRIS, LOANS
+from support import IRIS, LOANS, ROOT
 
 import bayescli
 
@@ -63,3 +64,24 @@ def test_numpy_numbers_serve_as_options():
 def test_an_option_of_the_wrong_type_is_a_type_error(option):
     with pytest.raises(TypeError):
         bayescli.train(pd.read_csv(IRIS), **option)
+
+
+def test_a_polars_frame_gives_what_a_pandas_frame_does():
+    frame = pd.read_csv(ROOT / "sample_data/penguins.csv")
+    polars = pl.from_pandas(frame).with_columns(
+        pl.col("Island").cast(pl.Categorical), big=pl.Series([2**60 + 1, None] * 172)
+    )
+    model = bayescli.train(polars, "Species", ignore=["big"])
+    expected = bayescli.train(frame, "Species").classify(frame, keep="none")
+    pd.testing.assert_frame_equal(model.classify(polars, keep="none"), expected)
+    assert model.classify(polars, keep="big").big[0] == 2**60 + 1
+    assert model.error_rate(polars) == model.error_rate(frame)
+    x = polars.select("Island", "Body Mass (g)")
+    assert bayescli.BayesClassifier().fit(x, polars["Species"]).score(x, polars["Species"]) > 0.75
+
+
+def test_a_category_of_numbers_is_text():
+    frame = pd.read_csv(IRIS).assign(site=pd.Categorical([1, 2, 3] * 50))
+    assert "site=3" in bayescli.train(frame, "species", features=["petal_width", "site"]).features
+    with pytest.warns(bayescli.BayesWarning, match="'site'"):
+        bayescli.train(frame, "species", covariance="shared")

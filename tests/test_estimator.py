@@ -3,6 +3,8 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import log_expit
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -13,7 +15,9 @@ import bayescli
 
 
 def test_the_estimator_passes_scikit_learns_checks():
-    assert {result["status"] for result in check_estimator(bayescli.BayesClassifier())} <= {"passed", "skipped"}
+    excused = {"check_sample_weight_equivalence_on_dense_data": "the search's folds depend on the order of the rows"}
+    results = check_estimator(bayescli.BayesClassifier(), expected_failed_checks=excused)
+    assert {result["status"] for result in results if result["check_name"] not in excused} <= {"passed", "skipped"}
 
 
 def test_the_estimator_in_a_pipeline_a_search_and_a_pickle():
@@ -79,3 +83,31 @@ def test_a_subclass_keeps_the_options_that_it_fixes_and_may_have_its_own():
     Shared().fit(x, frame.y).model_.save("subclass.json")
     expected.model_.save("expected.json")
     assert read_json("subclass.json") == read_json("expected.json")
+
+
+def test_a_named_covariance_uses_dummies_and_names_the_text_that_it_leaves_out():
+    frame = blobs(90).assign(site=list("pqr") * 30)
+    x = pd.get_dummies(frame.drop(columns="y"), drop_first=True)
+    estimator = bayescli.BayesClassifier(covariance="shared", mle=True)
+    expected = LinearDiscriminantAnalysis(solver="lsqr").fit(x, frame.y).predict_proba(x)
+    np.testing.assert_allclose(estimator.fit(x, frame.y).predict_proba(x), expected, atol=1e-10)
+    with pytest.warns(bayescli.BayesWarning, match="'site'"):
+        estimator.fit(frame.drop(columns="y"), frame.y)
+
+
+def test_log_posteriors_stay_finite_far_out():
+    frame = blobs(90)
+    x, y = frame[["v0", "v1"]].to_numpy(), frame.y.map({"a": 10, "b": 2})
+    ours = bayescli.BayesClassifier(covariance="shared", mle=True).fit(x, y)
+    far = np.array([[0.3, 0.2], [2000, 2000]])
+    log_odds = LinearDiscriminantAnalysis(solver="lsqr").fit(x, y).decision_function(far)
+    np.testing.assert_allclose(ours.predict_log_proba(far), log_expit(np.c_[-log_odds, log_odds]), atol=1e-6)
+
+
+def test_sample_weights_are_copies():
+    frame = blobs(90).rename(columns={"v0": "weight"})
+    x, counts = frame.drop(columns="y"), np.arange(90) % 3
+    estimator = bayescli.BayesClassifier(covariance="full")
+    weighted = estimator.fit(x, frame.y, sample_weight=counts).predict_proba(x)
+    copied = estimator.fit(x.loc[x.index.repeat(counts)], frame.y.repeat(counts)).predict_proba(x)
+    np.testing.assert_allclose(weighted, copied, atol=1e-10)
