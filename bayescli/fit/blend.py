@@ -1,4 +1,4 @@
-"""Covariance estimates: Σ_k = (1−G)·[(1−w_k)·S_k + w_k·S] + G·D, of which the textbook ones are corners."""
+"""Covariance estimates: Σ_k = (1−G)·[(1−w_k)·S_k + w_k·S] + G·D + R, of which the textbook ones are corners."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +27,7 @@ class Blend:
     diagonal: bool = False
     mle: bool = False
     factored: bool = False  # a shared covariance, as a diagonal plus its principal axes
+    rounded: bool = False  # whether R is the rounding variances, and not 0
 
     @property
     def is_textbook(self) -> bool:
@@ -44,6 +45,10 @@ class Blend:
     def as_factors(self) -> Blend:
         """A shrunk, shared covariance of few rows is the same as its factors, which need no large matrix."""
         return replace(self, factored=True) if self.form == "pooled" and self.shrinkage else self
+
+    def rounding(self, moments: Moments) -> Array:
+        """Return the diagonal of R."""
+        return moments.rounding if self.rounded and moments.rounding is not None else np.zeros(len(moments.features))
 
     def row_unit(self, moments: Moments) -> float:
         """Return the weight that counts as one row: 1, unless the weights are too small to be frequencies."""
@@ -70,10 +75,14 @@ class Blend:
         return quotient(1 - w_k, class_divisor), quotient(w_k, pooled_divisor)
 
     def unshrunk(self, moments: Moments) -> Array:
-        """Return (1−w_k)·S_k + w_k·S for each class or, if they share it, just once."""
+        """Return (1−w_k)·S_k + w_k·S + R for each class or, if they share it, just once."""
         a, b = self.coefficients(moments, np.arange(1 if self.pooling == 1 else len(moments.classes)))
         pooled = np.multiply.outer(b, moments.pooled)
-        return pooled if self.pooling == 1 else pooled + (a * moments.scatter.T).T
+        blended: Array = pooled if self.pooling == 1 else pooled + (a * moments.scatter.T).T
+        if self.rounded:
+            variances = blended if blended.ndim == 2 else np.einsum("kdd->kd", blended)
+            variances += self.rounding(moments)
+        return blended
 
     def gaussians(self, moments: Moments) -> Gaussians:
         covariances = self._covariances(moments.reduced("diagonal") if self.form == "diagonal" else moments)
@@ -103,9 +112,12 @@ class Blend:
 
 
 def shrinkage_target(moments: Moments, blend: Blend) -> Array:
-    """Return D, the pooled variances. A column that is constant within every class gets its overall variance over n."""
-    if moments.target is not None:
-        return moments.target
+    """Return D + R."""
+    return (_pooled_variances(moments, blend) if moments.target is None else moments.target) + blend.rounding(moments)
+
+
+def _pooled_variances(moments: Moments, blend: Blend) -> Array:
+    """Return D. A column that is constant within every class gets its overall variance over n."""
     n = moments.total
     classes = len(moments.classes)
     within = quotient(variances_of(moments.pooled), n if blend.mle else n - classes)

@@ -136,5 +136,5 @@ def _recipe_without_search(data: TrainingSet) -> Recipe | None:
 def _safest_recipe(data: TrainingSet) -> Recipe:
     """Return the recipe that needs the fewest rows, for when none can be held out."""
     options = data.options
-    blend = named_blend(options) or Blend(pooling=1.0, shrinkage=1.0, mle=options.mle)
+    blend = named_blend(options) or Blend(pooling=1.0, shrinkage=1.0, mle=options.mle, rounded=True)
     return Recipe(blend, selected=1 if options.select == "auto" else options.select)

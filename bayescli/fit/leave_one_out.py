@@ -1,7 +1,7 @@
 """Each row's class densities under the model fitted without it, in closed form.
 
 Take a row x of weight w out of class c, and let u = x − μ_c and ρ = n_c / (n_c − w). The row then stands at ρu from
-its class's mean, and the scatters W_c and W each lose wρ·uu′. D, v and the priors stay as they are.
+its class's mean, and the scatters W_c and W each lose wρ·uu′. D, R, v and the priors stay as they are.
 """
 
 from dataclasses import dataclass
@@ -56,13 +56,14 @@ def _by_weight(rows: Design, blend: Blend) -> list[Indices]:
 
 
 class _Scorer:
-    """Works on features divided by √D, so that shrinkage adds G to the variance along any axis."""
+    """Works on features divided by √(D + R/G), so that G·D + R adds G to the variance along any axis."""
 
     def __init__(self, moments: Moments, blend: Blend, usual_weight: float) -> None:
         self.moments = moments.reduced("diagonal") if blend.form == "diagonal" else moments
         self.blend = blend
         self.usual_weight = usual_weight
-        self.scale = np.sqrt(shrinkage_target(moments, blend))
+        unshrunk_rounding = quotient((1 - blend.shrinkage) * blend.rounding(moments), blend.shrinkage)
+        self.scale = np.sqrt(shrinkage_target(moments, blend) + unshrunk_rounding)
         self._axes: dict[tuple[int, float], tuple[Array, Array]] = {}
 
     def scores(self, rows: Design) -> tuple[Array, float]:

@@ -33,6 +33,7 @@ class Moments:
     pooled: Array  # (d, d) or (d,): W = Σ W_k
     residuals: Array | None = None  # (rows, d): Z with Z′Z = W, which is smaller than W where the rows are few
     target: Array | None = None  # (d,): D, if the "classes" are components and so cannot tell it
+    rounding: Array | None = None  # (d,): R, the variances that rounding hides, if a blend is to add them
 
     @classmethod
     @np.errstate(over="ignore", invalid="ignore")
@@ -138,7 +139,8 @@ class Moments:
 
     def keeping(self, features: Indices) -> Moments:
         kept = self.aligned(self.classes, tuple(self.features[j] for j in features))
-        return kept if self.target is None else replace(kept, target=self.target[features])
+        target = None if self.target is None else self.target[features]
+        return replace(kept, target=target, rounding=None if self.rounding is None else self.rounding[features])
 
     def _of_classes(self, classes: Names) -> Moments:
         """The pooled scatter stays, so only empty classes may go."""

@@ -14,6 +14,7 @@ from bayescli.fit.moments import Form, Moments
 from bayescli.fit.settings import named_blend
 from bayescli.fit.steps.components import Clusters, Tree
 from bayescli.fit.steps.incomplete import Imputed, impute
+from bayescli.fit.steps.rounding import rounding_variances
 from bayescli.fit.steps.selection import forward_selection
 from bayescli.fit.training_set import ChosenTransforms, TrainingSet
 from bayescli.memo import remembered
@@ -67,8 +68,18 @@ def components(data: TrainingSet, recipe: Recipe, form: Form) -> Components:
     if form == "pooled" and "full" in known:
         return known["full"]
     if form not in known:
-        known[form] = _divided(data, recipe, form)
+        found = _divided(data, recipe, form)
+        if data.options.is_auto:
+            variances = rounding(data)[selected_features(data, recipe.selected)]
+            found = replace(found, moments=replace(found.moments, rounding=variances))
+        known[form] = found
     return known[form]
+
+
+@remembered
+def rounding(data: TrainingSet) -> Array:
+    """Return each feature's rounding variance. It owes nothing to the labels, so the folds share it."""
+    return rounding(data.held_out[0]) if data.held_out else rounding_variances(data.design)
 
 
 @remembered

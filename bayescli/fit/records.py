@@ -43,6 +43,7 @@ def training_record(learnt: Learnt, mapper: Mapper) -> tuple[Training, Repeats]:
         blend.shrinkage,
         blend.diagonal,
         blend.mle,
+        rounding=blend.rounded or None,
         steps=data.options.steps,
         sample_rows=None if uses_every_row else len(data.rows),
         profile=_profile(data, recipe),

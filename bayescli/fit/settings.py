@@ -51,7 +51,9 @@ def blend_of(model: Model) -> Blend:
     covariance = gaussians[0].covariance
     if training := model.training:
         factored = isinstance(covariance, Factored)
-        return Blend(training.pooling, training.shrinkage, training.diagonal, training.mle, factored)
+        return Blend(
+            training.pooling, training.shrinkage, training.diagonal, training.mle, factored, bool(training.rounding)
+        )
     return Blend(float(gaussians.shared), diagonal=isinstance(covariance, Diagonal))
 
 

@@ -13,7 +13,7 @@ from bayescli.fit.held_out import Folds, Learn, held_out
 from bayescli.fit.learning import learn
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Moments
-from bayescli.fit.recipe import Recipe, fit
+from bayescli.fit.recipe import Recipe, fit, rounding
 from bayescli.fit.repeats import FOLDS_IN_WORDS, Repeats
 from bayescli.fit.settings import blend_of, options_of
 from bayescli.fit.steps.screening import uninformative_columns
@@ -104,6 +104,8 @@ class CrossValidation:
             return self._with_the_same_recipe(data, np.arange(len(self.rows)))
 
         whole = fit(Recipe(blend), data)  # refuses a singular estimate, naming its cause
+        if blend.rounded:
+            moments = replace(moments, rounding=rounding(data))
         left_out = leave_one_out(moments, blend, data.design, self.mapper)
         if not left_out.regular:
             fact = "Without some rows a covariance is singular, so they count as errors and the log loss means nothing."

@@ -22,6 +22,10 @@ class Feature(NamedTuple):
     def is_numeric(self) -> bool:
         return self.level is None and not self.is_flag
 
+    @property
+    def is_binary(self) -> bool:
+        return self.level is not None or self.is_flag
+
     def values(self, levels: Names) -> list[float]:
         """Return its value for each level of its column, then for an unseen level, and last for a missing cell."""
         by_level = [float(level == self.level) for level in levels]

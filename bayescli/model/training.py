@@ -94,6 +94,7 @@ class Training:
     shrinkage: Share
     diagonal: bool
     mle: bool
+    rounding: bool | None = None  # true if the rounding variances were added
     weights: str | None = None
     leave_one_out: HeldOut | None = None
     compared: dict[str, Loss | None] | None = None

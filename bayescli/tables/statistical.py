@@ -56,7 +56,7 @@ def _read_spss(content: bytes, _encoding: str | None) -> Content:
 
 def _read_stata(content: bytes, _encoding: str | None) -> Content:
     with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
-        cells = reader.read()
+        cells = reader.read()  # type: ignore[attr-defined]
         label_sets = reader.value_labels()
         # Columns may share a set of labels, and pandas has no public way to tell which one each has.
         sets_by_column = zip(cells.columns, vars(reader)["_lbllist"], strict=True)

@@ -1,6 +1,6 @@
 """The search for a recipe: selection, a blend, transforms and components, each taken only if it pays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -133,10 +133,16 @@ class Search:
 
         def score_at(i: int) -> float:
             if i not in tried:
-                shrinkages = list(tuning.SHRINKAGES if recipe.components == 1 else tuning.COMPONENT_SHRINKAGES)
+                shrinkages = tuning.SHRINKAGES if recipe.components == 1 else tuning.COMPONENT_SHRINKAGES
+                textbook = Blend(poolings[i], mle=self._options.mle)
+                blend = replace(textbook, factored=self._is_wide(recipe), rounded=True)
+                form = blend.form if len(poolings) == 1 else "full"  # which then serves the other poolings too
+                found = self._grid(replace(recipe, blend=blend), shrinkages, form)
                 if poolings[i] in unshrunk:
-                    shrinkages.append(0.0)
-                tried[i] = self._grid_trials(recipe, poolings[i], shrinkages, is_only_pooling=len(poolings) == 1)
+                    unblended = self._grid(replace(recipe, blend=textbook), [0.0], form)
+                    self.textbook_log_likelihoods |= unblended
+                    found |= unblended
+                tried[i] = self._trials(found)
             return _best_score(tried[i])
 
         first = int(abs(np.array(poolings) - start).argmin())
@@ -173,18 +179,19 @@ class Search:
         """Return the poolings of `shared` and `full`, as far as those can be fitted."""
         if self._is_wide(recipe):
             return ()
-        return (1, 0) if self._sizes.min() > self._features(recipe) + 1 else (1,)
+        if self._sizes.min() <= self._features(recipe) + 1:
+            return (1,)
+        # Under `full`, a feature that hardly varies in one class would decide a row by itself.
+        moments = components(self._data, recipe, "diagonal").moments
+        return (1,) if (moments.class_diagonals < moments.weight[:, None] * moments.rounding).any() else (1, 0)
 
     def _exact_trial(self, recipe: Recipe) -> list[Trial]:
         log_f = held_out(partial(fit, recipe), self._folds)
-        return self._trials([recipe], np.maximum(log_f.T[None], IMPOSSIBLE_IN_SINGLES))
+        return self._trials({recipe: np.maximum(log_f.T, IMPOSSIBLE_IN_SINGLES)})
 
-    def _grid_trials(
-        self, recipe: Recipe, pooling: float, shrinkages: list[float], is_only_pooling: bool
-    ) -> list[Trial]:
-        """Return a quick and rough trial for each shrinkage that leaves the covariances regular."""
-        blend = Blend(pooling, mle=self._options.mle, factored=self._is_wide(recipe))
-        form: Form = blend.form if is_only_pooling else "full"  # which then serves the other poolings too
+    def _grid(self, recipe: Recipe, shrinkages: Sequence[float], form: Form) -> dict[Recipe, Array]:
+        """Return rough (classes, rows) log likelihoods for each shrinkage that leaves the covariances regular."""
+        blend = recipe.blend
         filled = filled_without_labels(self._data.under(recipe.transforms))
 
         def grid_of(fold: Fold) -> Array:
@@ -198,17 +205,13 @@ class Search:
 
         log_f = np.concatenate(list(self._folds.map(grid_of)), axis=2)
         regular = np.flatnonzero(~np.isnan(log_f).any(axis=(1, 2)))
-        recipes = [replace(recipe, blend=replace(blend, shrinkage=shrinkages[g])) for g in regular]
-        for candidate, g in zip(recipes, regular, strict=True):
-            if candidate.blend.is_textbook:
-                self.textbook_log_likelihoods[candidate] = log_f[g]
-        return self._trials(recipes, log_f[regular])
+        return {replace(recipe, blend=replace(blend, shrinkage=shrinkages[g])): log_f[g] for g in regular}
 
-    def _trials(self, recipes: Sequence[Recipe], log_f: Array) -> list[Trial]:
-        calibrator = Calibrator(log_f, self._at_stakes)
+    def _trials(self, log_likelihoods: Mapping[Recipe, Array]) -> list[Trial]:
+        calibrator = Calibrator(np.array(list(log_likelihoods.values())), self._at_stakes)
         if self._options.calibrate:
             calibrator.fit(tuning.SEARCH_CALIBRATION_STEPS)
-        return list(map(Trial, recipes, calibrator.brier_scores(), calibrator.log_likelihoods(), strict=True))
+        return list(map(Trial, log_likelihoods, calibrator.brier_scores(), calibrator.log_likelihoods(), strict=True))
 
     def _needs_calibration(self, trial: Trial) -> bool:
         if self._options.calibrate != "auto":
