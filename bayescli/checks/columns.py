@@ -5,7 +5,7 @@ import numpy as np
 from bayescli.arrays import Array, Mask, members, quotient, sums_by
 from bayescli.checks.identifiers import shuffled_row_numbers
 from bayescli.errors import DataError, Listener
-from bayescli.fit.steps.screening import uninformative_columns
+from bayescli.fit.steps.unusable import unusable_columns
 from bayescli.fit.summary import Summary
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
@@ -18,9 +18,11 @@ SUSPICIOUS_SENSITIVITY = 0.95  # for every class, from one column alone
 NAMED_REASONS = 8
 
 
-def screened(summary: Summary, columns: ColumnOptions, fit: FitOptions, source: str, listener: Listener) -> Summary:
+def with_usable_columns(
+    summary: Summary, columns: ColumnOptions, fit: FitOptions, source: str, listener: Listener
+) -> Summary:
     """Return the summary without the columns that should be no features."""
-    reasons = uninformative_columns(summary, fit)
+    reasons = unusable_columns(summary, fit)
     empty = [name for name in summary.roles.numeric if name in reasons]
     if empty and summary.roles.features_named:
         raise DataError(f"The feature {listed(empty)} has no numbers to learn from.", "Take it out of `features`.")

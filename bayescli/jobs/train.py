@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescli.checks.columns import screened
+from bayescli.checks.columns import with_usable_columns
 from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
 from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
 from bayescli.checks.wild_cells import warn_of_wild_cells
@@ -37,7 +37,7 @@ def train(
     check_classes(summary, source)
     if not context.reading.exact_labels:
         check_label_typos(summary, listener)
-    summary = screened(summary, columns, options, source, listener)
+    summary = with_usable_columns(summary, columns, options, source, listener)
     if not context.reading.exact_labels:
         check_level_typos(summary, listener)
 

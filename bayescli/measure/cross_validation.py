@@ -16,7 +16,7 @@ from bayescli.fit.moments import Moments
 from bayescli.fit.recipe import Recipe, fit, rounding
 from bayescli.fit.repeats import FOLDS_IN_WORDS, Repeats
 from bayescli.fit.settings import blend_of, options_of
-from bayescli.fit.steps.screening import uninformative_columns
+from bayescli.fit.steps.unusable import unusable_columns
 from bayescli.fit.summary import Summary
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset
@@ -153,7 +153,7 @@ class CrossValidation:
         if len(rows.classes) == 1:
             return fit(Recipe(Blend(shrinkage=1.0)), TrainingSet.of_all(rows, FitOptions()))
         summary = _summary(rows, self._options)
-        summary = summary.without(uninformative_columns(summary, self._options))
+        summary = summary.without(unusable_columns(summary, self._options))
         features = len(summary.schema.features)
         if not features:
             raise DataError("Without one of the folds, every feature is constant.")

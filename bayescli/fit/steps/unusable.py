@@ -9,7 +9,7 @@ from bayescli.model.roles import Reason
 from bayescli.options import FitOptions
 
 
-def uninformative_columns(summary: Summary, options: FitOptions) -> dict[str, str]:
+def unusable_columns(summary: Summary, options: FitOptions) -> dict[str, str]:
     """Return the empty and constant columns, and text whose values are too rare to learn, each with its reason."""
     roles = summary.roles
     values = summary.rows.values
