@@ -59,7 +59,7 @@ def classify(
         loaded = load_model(model)
         context = Context(reading, terminal, jobs)
         rule = rule_options(priors, costs, cost_matrix, reading.encoding)
-        sources = [point_table(point, loaded.schema.columns, reading)] if point else paths
+        sources = [point_table(point, loaded, reading)] if point else paths
         scorer = job.classify(loaded, sources, options, rule, context)
         if output_dir is not None:
             outputs = scores.outputs_in(output_dir, paths, format, verbatim)

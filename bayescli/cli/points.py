@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 
 from bayescli.errors import OptionError
+from bayescli.model.model import Model
 from bayescli.names import NameIndex, Names, counted, listed, split_list, splits_at
 from bayescli.options import ReadOptions
 from bayescli.tables.table import MAX_LISTED_COLUMNS
 from bayescli.tables.typed import PointTable
 
 
-def point_table(points: Sequence[str], columns: Names, reading: ReadOptions) -> PointTable:
-    return PointTable(columns, [_cells(point, columns) for point in points], reading)
+def point_table(points: Sequence[str], model: Model, reading: ReadOptions) -> PointTable:
+    columns = model.given_columns
+    return PointTable(columns, [_cells(point, columns, model.schema.columns) for point in points], reading)
 
 
-def _cells(point: str, columns: Names) -> list[str]:
-    """Read "5.1,3.5", which is in the model's order, or "length=5.1,width=3.5"."""
+def _cells(point: str, columns: Names, needed: Names) -> list[str]:
+    """Read "5.1,3.5", which is in the order of training, or "length=5.1,width=3.5"."""
     items = split_list(point)
     if any(map(_is_named, items)):
-        return _named_cells(point, items, columns)
+        return _named_cells(point, items, columns, needed)
     if len(items) != len(columns):
         raise OptionError(
             f"The point '{point}' has {counted(len(items), 'value')}, and the model needs {len(columns)}: "
@@ -31,7 +33,7 @@ def _is_named(item: str) -> bool:
     return "=" in item[1:].replace("<=", "").replace(">=", "")
 
 
-def _named_cells(point: str, items: Names, columns: Names) -> list[str]:
+def _named_cells(point: str, items: Names, columns: Names, needed: Names) -> list[str]:
     index = NameIndex(columns)
     cells: dict[int, str] = {}
     for item in items:
@@ -43,6 +45,6 @@ def _named_cells(point: str, items: Names, columns: Names) -> list[str]:
         if j in cells:
             raise OptionError(f"The point '{point}' names '{name}' twice.")
         cells[j] = value
-    if absent := [name for j, name in enumerate(columns) if j not in cells]:
+    if absent := [name for j, name in enumerate(columns) if j not in cells and name in needed]:
         raise OptionError(f"The point '{point}' lacks {listed(absent)}. Write NA for a value that is unknown.")
-    return [cells[j] for j in range(len(columns))]
+    return [cells.get(j, "") for j in range(len(columns))]

@@ -4,6 +4,7 @@ The search tries many recipes on the same folds, so each stage is remembered wit
 """
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -15,12 +16,16 @@ from bayescli.fit.settings import named_blend
 from bayescli.fit.steps.components import Clusters, Tree
 from bayescli.fit.steps.incomplete import Imputed, impute
 from bayescli.fit.steps.rounding import rounding_variances
+from bayescli.fit.steps.screening import adding_to, false_discovery_rate, tied_to_the_class
 from bayescli.fit.steps.selection import forward_selection
 from bayescli.fit.training_set import ChosenTransforms, TrainingSet
 from bayescli.memo import remembered
 from bayescli.model.densities import Densities
 from bayescli.model.model import Model
 from bayescli.model.rule import Rule
+from bayescli.names import positions
+
+type Selection = int | Literal["screen"] | None  # so many features stepwise, those that pass the screen, or all
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,7 @@ class Recipe:
 
     blend: Blend
     transforms: ChosenTransforms = frozenset()
-    selected: int | None = None  # the number of features
+    selected: Selection = None
     components: int = 1  # at most, for each class
     by_tree: bool = False  # whether the components are leaves of a tree, and not clusters
     drops_constants: bool = False  # whether a feature that has one value in all the rows is left out
@@ -54,12 +59,34 @@ def fit(recipe: Recipe, data: TrainingSet) -> Model:
 @remembered
 def selection(data: TrainingSet, count: int) -> dict[int, float | None]:
     """Return the selected features in their order of entry, each with its F to enter."""
+    return forward_selection(_moments_to_select_by(data), count)
+
+
+def selected_features(data: TrainingSet, selected: Selection) -> Indices:
+    if selected == "screen":
+        return _screened_features(data)
+    return np.array(sorted(selection(data, selected))) if selected else np.arange(len(data.rows.schema.features))
+
+
+@remembered
+def _screened_features(data: TrainingSet) -> Indices:
+    """Return the features of the columns that show a sign of the class, or that the user named. There is always one."""
+    schema = data.rows.schema
+    passes, p = tied_to_the_class(data.rows, data.held_out[1] if data.held_out else np.empty(0, int))
+    numeric = len(schema.numeric)  # whose features come first, in their order
+    if passes[:numeric].any() and not passes[:numeric].all():
+        clearest = np.argsort(p[:numeric], kind="stable")
+        entered = clearest[passes[clearest]][: tuning.PARTIAL_F_FEATURES]
+        level = false_discovery_rate(len(data.rows)) / len(passes)
+        passes[:numeric] |= adding_to(_moments_to_select_by(data), entered, level)[:numeric]
+    passes[p.argmin()] = True
+    passes[positions(set(data.options.named) & set(schema.columns), schema.columns)] = True
+    return np.flatnonzero(passes[schema.owners])
+
+
+def _moments_to_select_by(data: TrainingSet) -> Moments:
     form: Form = "pooled" if len(data.rows.schema.features) <= tuning.WIDE_FEATURES else "residuals"
-    return forward_selection(components(data, Recipe(Blend()), form).moments, count)
-
-
-def selected_features(data: TrainingSet, count: int | None) -> Indices:
-    return np.array(sorted(selection(data, count))) if count else np.arange(len(data.rows.schema.features))
+    return components(data, Recipe(Blend()), form).moments
 
 
 def components(data: TrainingSet, recipe: Recipe, form: Form) -> Components:
@@ -109,7 +136,7 @@ def _model(data: TrainingSet, recipe: Recipe) -> Model:
     return Model(classes, schema, densities, Rule(counts / counts.sum()), in_order)
 
 
-def _imputed(data: TrainingSet, selected: int | None) -> Imputed:
+def _imputed(data: TrainingSet, selected: Selection) -> Imputed:
     """Missing cells are filled from all the features, whichever are selected."""
     imputed = _all_features_imputed(data)
     return imputed.keeping(selected_features(data, selected)) if selected else imputed
@@ -128,7 +155,7 @@ def _all_features_imputed(data: TrainingSet) -> Imputed:
 
 
 @remembered
-def _components_so_far(data: TrainingSet, selected: int | None, count: int, by_tree: bool) -> dict[Form, Components]:
+def _components_so_far(data: TrainingSet, selected: Selection, count: int, by_tree: bool) -> dict[Form, Components]:
     return {}
 
 
@@ -141,7 +168,7 @@ def _divided(data: TrainingSet, recipe: Recipe, form: Form) -> Components:
     return Components(replace(moments, target=_target_of_classes(data, recipe.selected)), owners)
 
 
-def _class_moments(data: TrainingSet, selected: int | None, form: Form) -> Moments:
+def _class_moments(data: TrainingSet, selected: Selection, form: Form) -> Moments:
     exact = data.exact_moments
     if exact and selected:
         exact = exact.keeping(selected_features(data, selected))
@@ -155,12 +182,12 @@ def _class_moments(data: TrainingSet, selected: int | None, form: Form) -> Momen
 
 
 @remembered
-def _divider(data: TrainingSet, selected: int | None, by_tree: bool) -> Tree | Clusters:
+def _divider(data: TrainingSet, selected: Selection, by_tree: bool) -> Tree | Clusters:
     design = _imputed(data, selected).design
     return Tree(design) if by_tree else Clusters(design)
 
 
 @remembered
-def _target_of_classes(data: TrainingSet, selected: int | None) -> Array:
+def _target_of_classes(data: TrainingSet, selected: Selection) -> Array:
     """Components shrink towards the classes' variances, since within components an indicator may hardly vary."""
     return shrinkage_target(_imputed(data, selected).moments("diagonal"), Blend(mle=True))

@@ -48,9 +48,15 @@ def training_record(learnt: Learnt, mapper: Mapper) -> tuple[Training, Repeats]:
         sample_rows=None if uses_every_row else len(data.rows),
         profile=_profile(data, recipe),
     )
-    if recipe.selected:
+    if isinstance(recipe.selected, int):
         entered = [SelectionStep(schema.names[j], f) for j, f in selection(data, recipe.selected).items()]
-        record = replace(record, candidates=Candidates(schema.numeric, dict(schema.categories)), selection=entered)
+        record = replace(record, selection=entered)
+    elif recipe.selected:
+        kept = set(learnt.model.schema.columns)
+        record = replace(record, screened_out=tuple(column for column in schema.columns if column not in kept))
+    if recipe.selected:
+        levels = {column: learnt.model.schema.categories.get(column, ()) for column in schema.categories}
+        record = replace(record, candidates=Candidates(schema.numeric, levels))
 
     if not learnt.can_be_measured:
         return record, Repeats()
@@ -77,7 +83,7 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
     search = searched.search
     card = Scorecard.of(learnt.model.rule, searched.folds.rows, searched.folds.scored, searched.folds.method)
     outcomes = card.outcomes(searched.log_likelihoods)
-    corrected = bias_corrected(search.contests, searched.winner, outcomes, card.outcomes)
+    corrected = bias_corrected(search.ladders, searched.winner, outcomes, card.outcomes)
     figures = max(card.figures(outcomes), card.figures(corrected), key=lambda figures: figures.risk)
     if not learnt.data.options.is_auto:
         return replace(record, leave_one_out=figures)
@@ -87,10 +93,15 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
         return Loss(found.error_rate, found.risk)
 
     compared: dict[str, Loss | None] = dict.fromkeys(("full", "shared"))
+    is_screened = learnt.recipe.selected == "screen"
     for recipe, log_f in search.textbook_log_likelihoods.items():
-        compared["shared" if recipe.blend.pooling else "full"] = loss(log_f)
-    for contest in search.contests:
+        if (recipe.selected == "screen") == is_screened:
+            compared["shared" if recipe.blend.pooling else "full"] = loss(log_f)
+    for contest in search.ladders[is_screened]:
         compared[contest.step] = loss(winner([replace(contest, simpler=())]).log_likelihoods)
+    if len(search.ladders) > 1:
+        other = winner(search.ladders[not is_screened])
+        compared["unscreened" if is_screened else "screened"] = loss(other.log_likelihoods)
     return replace(record, leave_one_out=figures, compared=compared)
 
 

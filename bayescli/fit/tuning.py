@@ -65,11 +65,21 @@ BRIER_WORTH_COMPONENTS = 2  # what one wrong row costs; a lower score leaves com
 # What a challenger must gain in Brier score: this many standard errors, and this share of the score
 
 SELECTION_Z = 1.0
+SCREENING_Z = 1.0
 TRANSFORM_Z = 1.0
 COMPONENT_Z = 1.5  # higher, as many more candidates are tried
 TEXTBOOK_Z = 1.5  # the textbook estimate stays unless it is clearly beaten
 LEAST_GAIN = 0.02  # a smaller one does not repay a more complex model
 BOOTSTRAPS = 100  # repetitions of the choice, to correct the winner's figures for selection bias
+
+# Screening
+
+SCREENING_BINS = 10  # enough to see a difference in spread, and few enough to be filled
+FALSE_DISCOVERY_RATE = 0.1  # a useless column that stays costs less than a useful one that goes
+ROWS_AT_THAT_RATE = 200  # more rows lower it in proportion: a signal is then clear, and noise spoils a mixture
+PARTIAL_F_FEATURES = 50  # of those that passed, the clearest so many; each costs a pass over the others
+SHARE_WORTH_SCREENING = 0.25  # if fewer of the features fail, a second search has little to win
+FEWEST_WORTH_SCREENING = 5  # likewise
 
 # Calibration
 
@@ -92,6 +102,7 @@ ASINH_FINEST_SCALE = 20  # the scale spans at least one in this many values, or 
 # Components
 
 ROWS_PER_COMPONENT = 10  # a class has at most one component for each so many rows
+ROWS_PER_MIXTURE_FEATURE = 2  # with fewer rows, components win by luck, and are then wildly sure of their mistakes
 K_MEANS_ROUNDS = 6  # the clusters need not be the best, as held-out rows judge them
 K_MEANS_ROWS = 500  # the centres are fitted on at least this many rows,
 K_MEANS_ROWS_PER_CENTRE = 40  # and on this many for each centre
@@ -114,7 +125,7 @@ EM_SHRINKAGE = 0.01  # keeps the working covariance regular
 EM_WORK = 2e9  # multiplications in an E-step, beyond which a few factors stand in for the whole covariance
 EM_FACTORS = 20
 ROWS_PER_EM_FACTOR = 5  # with as many factors as rows, each row would explain its own filled cells
-FLAG_Z = 3.0902  # the normal quantile at 0.999: so strict a test flags hardly any column by chance
+FLAG_LEVEL = 0.001  # so strict a test flags hardly any column by chance
 LEAST_FLAGGED_CELLS = 5  # below which the χ² approximation fails
 
 # Columns of text

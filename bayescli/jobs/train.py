@@ -14,6 +14,7 @@ from bayescli.fit.records import moments_for_tests, training_record
 from bayescli.fit.training_set import TrainingSet
 from bayescli.jobs.accumulate import accumulate
 from bayescli.model.preferences import RuleOptions
+from bayescli.model.roles import Reason
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
 from bayescli.options import ColumnOptions, FitOptions
@@ -43,6 +44,8 @@ def train(
 
     roles = summary.roles
     options = replace(options, log=roles.logged, groups=roles.groups)
+    if options.screens:
+        options = replace(options, screens=not roles.features_named, named=(*roles.categorical, *roles.logged))
     check_moments_serve(summary, options)
     data = TrainingSet.of(summary, options)
     check_training_rows(summary, data, source, listener)
@@ -52,13 +55,15 @@ def train(
     warn_of_wild_cells(summary, listener)
     warn_of_repeats(data.rows, options, listener)
 
+    given_columns = set(replace(learnt.model, training=record).given_columns)
     record = replace(
         _with_classical_tests(record, learnt),
         weights=roles.weights,
         headerless_columns=roles.headerless_columns,
-        text_columns=tuple(name for name in roles.text if name in learnt.model.schema.categories) or None,
+        text_columns=tuple(name for name in roles.text if name in given_columns) or None,
     )
     model = replace(learnt.model, label=roles.label, training=record, missing_codes=roles.missing_codes)
+    roles = roles.without(dict.fromkeys(record.screened_out or (), Reason.NO_SIGNAL))
     return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
 
 

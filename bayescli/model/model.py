@@ -56,6 +56,14 @@ class Model:
         return tuple(g.formula(name) if g else name for g, name in zip(transforms, self.features, strict=True))
 
     @property
+    def given_columns(self) -> Names:
+        """The columns of a row that goes by position. The user did not choose those that were screened out."""
+        training = self.training
+        if training and training.screened_out and training.candidates:
+            return (*training.candidates.numeric, *training.candidates.categories)
+        return self.schema.columns
+
+    @property
     def logged(self) -> Names:
         return tuple(column for column, transform in self.transforms.items() if isinstance(transform, Log))
 

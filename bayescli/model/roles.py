@@ -24,6 +24,7 @@ class Reason:
     EMPTY = "empty"
     NEARLY_EMPTY = "nearly empty"
     CONSTANT = "constant"
+    NO_SIGNAL = "no sign of the class"
     LABEL_IN_DISGUISE = "gives the label away"
 
 

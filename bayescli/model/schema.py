@@ -67,9 +67,13 @@ class Schema:
         return np.flatnonzero([feature.is_numeric for feature in self.features])
 
     @cached_property
+    def owners(self) -> Indices:
+        """The column of each feature."""
+        return positions((feature.column for feature in self.features), self.columns)
+
+    @cached_property
     def features_by_column(self) -> list[Indices]:
-        owners = positions((feature.column for feature in self.features), self.columns)
-        return members(owners, len(self.columns))
+        return members(self.owners, len(self.columns))
 
     @cached_property
     def indicators(self) -> list[tuple[Indices, Array]]:

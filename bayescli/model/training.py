@@ -32,7 +32,7 @@ class HeldOut(Loss):
 
 @dataclass(frozen=True)
 class Candidates:
-    """The columns that selection chose from."""
+    """The columns that selection or screening chose from. Only the levels that the model needs are listed."""
 
     numeric: tuple[str, ...]
     categories: dict[str, tuple[str, ...]]
@@ -105,6 +105,7 @@ class Training:
     headerless_columns: Size | None = None
     text_columns: tuple[str, ...] | None = None  # the categorical columns that the user did not name
     candidates: Candidates | None = None
+    screened_out: tuple[str, ...] | None = None  # the candidates that showed no sign of the class
     selection: list[SelectionStep] | None = None
     distances: HeldOutDistances | None = None
     statistics: SampleStatistics | None = None

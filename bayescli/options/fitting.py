@@ -15,6 +15,10 @@ _AUTOMATIC_STEPS = {"incomplete": "use", "transform": "auto", "components": "aut
 _count = word_or_count("auto", least=1, refusal="'{}' is not a count.")
 
 
+def _selection(value: object) -> str | int:
+    return "none" if str(value).lower() == "none" else _count(value)
+
+
 def _sample_size(rows: int) -> int:
     if rows < LEAST_SAMPLE:
         raise WrongValue(f"A sample of {rows} rows is too small.", f"at least {LEAST_SAMPLE}")
@@ -44,7 +48,12 @@ class Steps(Options):
     ] = False
     select: Annotated[
         Count | None,
-        Flag(Panel.SHAPE, "Keep this many features, chosen stepwise; auto also chooses how many.", "N|auto", _count),
+        Flag(
+            Panel.SHAPE,
+            "Keep N features, chosen stepwise; auto chooses N, and none keeps all.",
+            "N|auto|none",
+            _selection,
+        ),
     ] = None
     sample: Annotated[
         int | None, Flag(Panel.SCALE, "Keep up to this many rows for the steps that need rows.", "N", _sample_size)
@@ -52,6 +61,8 @@ class Steps(Options):
     groups: Annotated[
         str | None, _column(Panel.COLUMNS, "The column that says which rows are of one subject, and so share a fold.")
     ] = None
+    screens: bool = False  # whether columns with no sign of the class may be left out
+    named: Names = ()  # the columns that the user named, which always stay
 
 
 @dataclass(frozen=True)
@@ -78,7 +89,9 @@ class FitOptions(Steps):
     def with_defaults(cls, values: dict[str, Any]) -> dict[str, Any]:
         if "pooling" in values or "shrinkage" in values:
             values = {"covariance": "full"} | values
-        return _AUTOMATIC_STEPS | values if values.get("covariance", "auto") == "auto" else values
+        if values.get("covariance", "auto") == "auto":
+            values = _AUTOMATIC_STEPS | {"screens": "select" not in values} | values
+        return values | {"select": None} if values.get("select") == "none" else values
 
     def __post_init__(self) -> None:
         if self.is_auto and (self.pooling is not None or self.shrinkage is not None):

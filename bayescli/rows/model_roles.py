@@ -20,7 +20,7 @@ Purpose = Literal["score", "test", "refit", "draw"]
 
 def tables_for(model: Model, sources: Iterable[Source], context: Context) -> Iterator[Table]:
     """Open the tables in turn, to be read as the model's training rows were."""
-    return each_table(sources, model.schema.columns, context.with_missing_codes(model.missing_codes))
+    return each_table(sources, model.given_columns, context.with_missing_codes(model.missing_codes))
 
 
 def reader_for(
@@ -31,7 +31,8 @@ def reader_for(
     schema = _schema_for_refit(model) if purpose == "refit" else model.schema
     logged = steps.log if purpose == "refit" and steps else model.logged
     roles = Roles("", schema.numeric, tuple(schema.categories), logged=logged)
-    features = set(table.find(roles.columns))
+    remedy = "Cross-validation chooses the columns again, so it needs all those of training."
+    features = set(table.find(roles.columns, remedy if roles.columns != model.schema.columns else ""))
     _check_width(model, table)
     found = None if purpose == "score" else _label_column(model, table, features, label, is_needed=purpose != "draw")
     if found is None:

@@ -91,10 +91,15 @@ class Reader:
         return schema, _side_by_side([cells.codes for cells in columns.values()], len(block.x))
 
     def _known_levels(self, block: Block, schema: Schema) -> tuple[Schema, Indices]:
+        """A column whose levels the schema does not list keeps the block's own."""
+        levels = {}
         columns = []
         for name, known in schema.categories.items():
             cells = self._levels(block, name)
-            columns.append(recoded(cells.codes, spelt_as(cells.names, known), known))
+            levels[name] = known or cells.names
+            columns.append(recoded(cells.codes, spelt_as(cells.names, known), known) if known else cells.codes)
+        if not all(schema.categories.values()):
+            schema = replace(schema, categories=levels)
         return schema, _side_by_side(columns, len(block.x))
 
     def _labels(self, block: Block) -> tuple[Names, Indices]:

@@ -124,7 +124,8 @@ class Scorer:
             return []
         training = self.model.training
         chosen_text = (training and training.text_columns) or ()
-        features = {reader.places[name] for name in self.model.schema.columns if name not in chosen_text}
+        index = reader.table.index
+        features = {j for name in self.model.given_columns if name not in chosen_text for j in index.matches(name)}
         return [j for j in range(len(reader.table.columns)) if keep == "all" or j not in features]
 
 

@@ -10,7 +10,7 @@ from bayescli.errors import OptionError
 from bayescli.model.covariance import Covariance
 from bayescli.model.model import Model
 from bayescli.model.schema import Schema
-from bayescli.names import NameIndex, Names, counted
+from bayescli.names import NameIndex, Names, counted, listed
 from bayescli.theory.canonical import Canonical, canonical_variates
 
 VIEW_REACH = 3.2  # standard deviations about each Gaussian, which leaves a margin around its 95% contour
@@ -71,6 +71,10 @@ def default_view(model: Model) -> View:
 def view_on(model: Model, axes: Names) -> View:
     """Return the view on one or two features, or on canonical variates such as CV1."""
     index = NameIndex(model.features)
+    screened_out = NameIndex((model.training and model.training.screened_out) or ())
+    if unused := [name for name in axes if screened_out.matches(name) and not index.matches(name)]:
+        fact = f"Training left out {listed(unused)}, which showed no sign of the class."
+        raise OptionError(fact, "Choose other `axes`, or train with `select=none`.")
     variates = [int(name[2:]) - 1 for name in axes if VARIATE_NAME.fullmatch(name) and not index.matches(name)]
     found = variates or [index.position(name, "feature", "the axes") for name in axes]
     if len(set(found)) != len(axes) or len(axes) > 2:

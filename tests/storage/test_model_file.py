@@ -70,7 +70,9 @@ def test_moments_of_version_1_open_whole_and_give_that_model(cli):
 def test_a_model_of_version_2_opens_whole():
     model = bayescli.load(FIXTURES / "model-2.json")
     model.save("again.json")
-    assert read_json("again.json") == read_json(FIXTURES / "model-2.json") | {"version": 3}
+    expected = read_json(FIXTURES / "model-2.json") | {"version": 3}
+    expected["training"]["steps"] |= {"screens": False, "named": []}
+    assert read_json("again.json") == expected
     scores = model.classify(pd.DataFrame({"income": [45, None], "debt_ratio": [0.4, 0.3], "site": ["q", "p"]}))
     np.testing.assert_allclose(posteriors(scores)[:, 0], [0.076942667308, 0.904807549635], rtol=1e-9)
 

@@ -39,13 +39,16 @@ class Contest:
     simpler: Sequence[Trial] = ()  # stand-ins for its best, the first of which is taken unless that is clearly better
 
 
-def winner(contests: Sequence[Contest]) -> Trial:
-    rows = len(contests[0].trials[0].brier)
-    return _winners(contests, np.ones((1, rows), np.float32))[0]
+type Ladder = Sequence[Contest]  # each challenges the winner of those before it
+
+
+def winner(*ladders: Ladder) -> Trial:
+    rows = len(ladders[0][0].trials[0].brier)
+    return _overall_winners(ladders, np.ones((1, rows), np.float32))[0]
 
 
 def bias_corrected(
-    contests: Sequence[Contest], chosen: Trial, outcomes: Array, outcomes_of: Callable[[Array], Array]
+    ladders: Sequence[Ladder], chosen: Trial, outcomes: Array, outcomes_of: Callable[[Array], Array]
 ) -> Array:
     """Repeat the choice on bootstrap samples, and return each row's mean outcomes under the winners that lacked it.
 
@@ -55,7 +58,7 @@ def bias_corrected(
     draws = np.random.default_rng(tuning.SEED).integers(rows, size=(tuning.BOOTSTRAPS, rows))
     counts = np.array([np.bincount(drawn, minlength=rows) for drawn in draws], np.float32)
     times_left_out: dict[Trial, Array] = {chosen: np.full(rows, 1e-9)}  # serves a row that every sample has
-    for trial, count in zip(_winners(contests, counts), counts, strict=True):
+    for trial, count in zip(_overall_winners(ladders, counts), counts, strict=True):
         times_left_out[trial] = times_left_out.get(trial, 0) + (count == 0)
     total = sum(
         times * (outcomes if trial is chosen else outcomes_of(trial.log_likelihoods.T.astype(float)))
@@ -64,7 +67,20 @@ def bias_corrected(
     return np.asarray(total / sum(times_left_out.values()))
 
 
-def _winners(contests: Sequence[Contest], counts: Array) -> list[Trial]:
+def _overall_winners(ladders: Sequence[Ladder], counts: Array) -> list[Trial]:
+    """The winner of a later ladder, which has fewer columns, must be clearly better than that of the first."""
+
+    def better(holder: Trial, challenger: Trial, count: Array) -> Trial:
+        gains = holder.brier - challenger.brier
+        return challenger if count @ gains > tuning.SCREENING_Z * np.sqrt(count @ gains**2) + BRIER_ROUNDING else holder
+
+    best = _winners(ladders[0], counts)
+    for ladder in ladders[1:]:
+        best = list(map(better, best, _winners(ladder, counts), counts, strict=True))
+    return best
+
+
+def _winners(contests: Ladder, counts: Array) -> list[Trial]:
     """Return the winner for each row of `counts`, which says how often each held-out row is taken."""
     trials = [trial for contest in contests for trial in (*contest.trials, *contest.simpler)]
     brier = np.array([trial.brier for trial in trials])

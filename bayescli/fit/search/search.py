@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -14,21 +14,25 @@ from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.held_out import Fold, Folds, held_out
 from bayescli.fit.moments import Form
-from bayescli.fit.recipe import Recipe, components, filled_without_labels, fit, selected_features
+from bayescli.fit.recipe import Recipe, Selection, components, filled_without_labels, fit, selected_features
 from bayescli.fit.search.choice import Contest, Trial, winner
 from bayescli.fit.search.grid import IMPOSSIBLE_IN_SINGLES, grid_log_likelihoods
 from bayescli.fit.settings import named_blend
 from bayescli.fit.steps.calibration import Calibrator, WeightedLabels, calibrate
 from bayescli.fit.steps.transforms import choose_transforms
-from bayescli.fit.training_set import TrainingSet
+from bayescli.fit.training_set import ChosenTransforms, TrainingSet
 from bayescli.model.rule import Rule
 
 
 class Search:
-    """Each step adds a contest between its candidates and the best so far."""
+    """Each step adds a contest between its candidates and the best so far.
+
+    If many columns fail the screen, the steps are taken again without them, as the gain may show only at the last.
+    """
 
     def __init__(self, data: TrainingSet, folds: Folds, rule: Rule, progress: Callable[[str], None]) -> None:
-        self.contests: list[Contest] = []
+        self.ladders: list[list[Contest]] = []
+        self._contests: list[Contest] = []  # of the ladder that is being climbed
         self.textbook_log_likelihoods: dict[Recipe, Array] = {}  # uncalibrated, as (classes, rows)
         self._data = data
         self._options = data.options
@@ -41,8 +45,23 @@ class Search:
         self._at_stakes = weighted_to(_priors_by_stakes(rule))
 
     def run(self) -> Trial:
+        self._climb(None)
+        if self._is_worth_screening():
+            self._climb("screen")
+        return winner(*self.ladders)
+
+    def _is_worth_screening(self) -> bool:
+        if not self._options.screens or self._sizes.sum() < tuning.ROWS_FOR_A_SEARCH:
+            return False
+        features = len(self._data.rows.schema.features)
+        failing = features - len(selected_features(self._data, "screen"))
+        return failing >= max(tuning.FEWEST_WORTH_SCREENING, tuning.SHARE_WORTH_SCREENING * features)
+
+    def _climb(self, selected: Selection) -> None:
         options = self._options
-        recipe = Recipe(named_blend(options) or Blend(1.0, tuning.SELECTION_SHRINKAGE, mle=options.mle))
+        self._contests = []
+        blend = named_blend(options) or Blend(1.0, tuning.SELECTION_SHRINKAGE, mle=options.mle)
+        recipe = Recipe(blend, selected=selected)
         if options.select == "auto":
             recipe = self._try_selections(recipe)
         elif options.select:
@@ -53,7 +72,7 @@ class Search:
                 self._try_transforms()
             if options.components == "auto":
                 self._try_components()
-        return winner(self.contests)
+        self.ladders.append(self._contests)
 
     def _try_selections(self, recipe: Recipe) -> Recipe:
         self._progress("Choosing how many features to select")
@@ -62,9 +81,9 @@ class Search:
         with suppress(SingularError):  # so is every larger selection
             for count in sorted({min(count, most) for count in tuning.SELECTION_SIZES}):
                 trials = self._exact_trial(replace(recipe, selected=count))
-                self.contests.append(Contest("selection", trials, tuning.SELECTION_Z))
-                best = winner(self.contests).recipe
-                if count >= tuning.SELECTION_PATIENCE * ((best.selected or 1) + 1):
+                self._contests.append(Contest("selection", trials, tuning.SELECTION_Z))
+                best = winner(self._contests).recipe
+                if count >= tuning.SELECTION_PATIENCE * (self._features(best) + 1):
                     break
         return best
 
@@ -76,23 +95,28 @@ class Search:
             blends = [trial for trial in trials if not trial.recipe.blend.is_textbook]
             textbook = [trial for trial in reversed(trials) if trial.recipe.blend.is_textbook]
             believable = [trial for trial in textbook if not self._needs_calibration(trial)]
-            self.contests = [Contest("blend", blends, z=0, simpler=believable)]
-        elif recipe.components > 1 or not self.contests:
-            self.contests = [Contest("blend", self._exact_trial(recipe), z=0)]
+            self._contests = [Contest("blend", blends, z=0, simpler=believable)]
+        elif recipe.components > 1 or not self._contests:
+            self._contests = [Contest("blend", self._exact_trial(recipe), z=0)]
 
     def _try_transforms(self) -> None:
         self._progress("Trying transforms")
-        transforms = choose_transforms(self._data.design, fixed=self._data.transforms)
-        if transforms:
+        if self._transforms:
             leader = self._leader().recipe
-            trials = self._walk(replace(leader, transforms=frozenset(transforms.items())), leader.blend.pooling)
+            trials = self._walk(replace(leader, transforms=self._transforms), leader.blend.pooling)
             self._challenge("transforms", trials, tuning.TRANSFORM_Z)
+
+    @cached_property
+    def _transforms(self) -> ChosenTransforms:
+        return frozenset(choose_transforms(self._data.design, fixed=self._data.transforms).items())
 
     def _try_components(self) -> None:
         """Probe a few ways to divide the classes under one pooling, and refine only the best of them."""
         leader = self._leader()
         most = self._sizes.max() // tuning.ROWS_PER_COMPONENT
         if leader.score < tuning.BRIER_WORTH_COMPONENTS or self._is_wide(leader.recipe) or most < 2:
+            return
+        if self._sizes.sum() < tuning.ROWS_PER_MIXTURE_FEATURE * self._features(leader.recipe):
             return
         probes: dict[Recipe, list[Trial]] = {}
 
@@ -115,11 +139,11 @@ class Search:
 
     def _challenge(self, step: str, trials: Sequence[Trial], z: float) -> None:
         if trials:
-            self.contests.append(Contest(step, trials, z, tuning.LEAST_GAIN))
+            self._contests.append(Contest(step, trials, z, tuning.LEAST_GAIN))
 
     def _leader(self) -> Trial:
         """Return the best trial so far, before any simpler stand-in takes its place."""
-        return winner([replace(contest, simpler=()) for contest in self.contests])
+        return winner([replace(contest, simpler=()) for contest in self._contests])
 
     def _walk(self, recipe: Recipe, start: float, tries_textbook: bool = False, stays: bool = False) -> list[Trial]:
         """Try one pooling with every shrinkage, and then its neighbours for as long as they are better."""
@@ -154,7 +178,9 @@ class Search:
         return [trial for i in sorted(tried) for trial in tried[i]]
 
     def _features(self, recipe: Recipe) -> int:
-        return recipe.selected or len(self._data.rows.schema.features)
+        if isinstance(recipe.selected, int):
+            return recipe.selected
+        return len(selected_features(self._data, recipe.selected))
 
     def _is_wide(self, recipe: Recipe) -> bool:
         return self._features(recipe) > tuning.WIDE_FEATURES

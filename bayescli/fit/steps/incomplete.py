@@ -9,6 +9,7 @@ from bayescli.arrays import Array, Indices, Mask, MissingPatterns, members, quot
 from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form, Moments
+from bayescli.fit.tails import chi_square_tail
 from bayescli.model.covariance import Covariance
 from bayescli.model.dataset import MISSING, Dataset, Design
 from bayescli.names import Names
@@ -179,7 +180,6 @@ def informatively_missing(rows: Dataset) -> Names:
     # Yates' correction, or a single missing cell in a rare class would pass the test.
     excess = np.maximum(abs(observed - expected) - 0.5, 0)
     statistic = quotient(excess**2, expected * (1 - share)).sum(axis=0)
-    df = max(len(by_class) - 1, 1)
-    critical = df * (1 - 2 / (9 * df) + tuning.FLAG_Z * math.sqrt(2 / (9 * df))) ** 3  # Wilson and Hilferty
-    is_informative = (statistic > critical) & (observed.sum(axis=0) >= tuning.LEAST_FLAGGED_CELLS)
+    is_tied = chi_square_tail(statistic, len(by_class) - 1) < tuning.FLAG_LEVEL
+    is_informative = is_tied & (observed.sum(axis=0) >= tuning.LEAST_FLAGGED_CELLS)
     return tuple(rows.schema.columns[j] for j in np.flatnonzero(is_informative))

@@ -7,7 +7,7 @@ from rich.text import Text
 from bayescli.fit.repeats import FOLDS_IN_WORDS
 from bayescli.fit.summary import Summary
 from bayescli.model.model import Model
-from bayescli.model.roles import Roles
+from bayescli.model.roles import Reason, Roles
 from bayescli.model.training import SelectionStep, Training
 from bayescli.names import counted, listed
 from bayescli.reports.numbers import count, number, percent
@@ -23,6 +23,8 @@ _STEPS = {
     "blend": "best blend",
     "transforms": "with transforms",
     "components": "with components",
+    "unscreened": "with every column",
+    "screened": "with fewer columns",
 }
 
 
@@ -67,7 +69,12 @@ def _columns(roles: Roles) -> Page:
     for name, reason in roles.left_out.items():
         by_reason[reason].append(name)
     for reason, names in by_reason.items():
-        yield paragraph(f"Left out ({reason}): {listed(names, LEFT_OUT_NAMES)}.")
+        if reason != Reason.NO_SIGNAL:
+            yield paragraph(f"Left out ({reason}): {listed(names, LEFT_OUT_NAMES)}.")
+    if useless := by_reason[Reason.NO_SIGNAL]:
+        columns = counted(len(useless), "column")
+        yield paragraph(f"Left out {columns} with {Reason.NO_SIGNAL}: {listed(useless, LEFT_OUT_NAMES)}.")
+        yield advice("To keep every column, use `select=none`.")
 
 
 def _features(model: Model, training: Training) -> Page:
