@@ -49,12 +49,13 @@ class Folds:
         fold = repeats.folds(label, count)
         sizes = np.bincount(label, minlength=classes)
         rarest = max(int(sizes.min()), 1)
-        share = max(tuning.SCORED_ROWS / len(label), tuning.SCORED_ROWS_OF_THE_RAREST / rarest)
+        wanted = _rows_to_score(data)
+        share = max(wanted / len(label), tuning.SCORED_ROWS_OF_THE_RAREST / rarest)
         is_used = fold < math.ceil(count * share)
         # A row cannot be scored if its fold holds the whole of its class.
         cell = fold * classes + label
         candidates = np.flatnonzero(is_used & (np.bincount(cell)[cell] < sizes[label]))
-        scored = candidates[lowest_keys(label[candidates], classes, tuning.SCORED_ROWS)]
+        scored = candidates[lowest_keys(label[candidates], classes, wanted)]
         scored = scored[:: len(scored) * classes // tuning.SCORES_PER_CANDIDATE + 1]
         scored = scored[np.argsort(fold[scored], kind="stable")]
         folds = [
@@ -79,6 +80,15 @@ class Folds:
 
     def map[R](self, work: Callable[[Fold], R]) -> Iterator[R]:
         return self.mapper(work, self.folds)
+
+
+def _rows_to_score(data: TrainingSet) -> int:
+    """Where one class has nearly all the rows, the candidates differ only on the few that look like another."""
+    if not data.options.is_auto:
+        return tuning.SCORED_ROWS
+    minority = 1 - float(data.counts.max() / data.counts.sum())
+    needed = tuning.SCORED_MINORITY_ROWS / max(minority, tuning.SCORED_MINORITY_ROWS / tuning.MOST_SCORED_ROWS)
+    return max(tuning.SCORED_ROWS, round(needed))
 
 
 def held_out(learn: Learn, folds: Folds) -> Array:

@@ -178,3 +178,12 @@ def test_held_out_distances_count_a_column_that_the_sample_finds_constant():
     bayescli.train(with_a_column_that_the_sample_finds_constant(), "y", sample=300).save("model.json")
     medians = read_json("model.json")["training"]["distances"]["medians"]
     assert medians == pytest.approx([chi2.median(1) / 2] * 2, abs=0.1)  # one of the two features adds to the distance
+
+
+@pytest.mark.parametrize(("prevalence", "scored"), [(0.3, 2000), (0.04, 5000), (0.01, 20_000)])
+def test_a_rare_class_gets_more_held_out_rows(cli, prevalence, scored):
+    frame = blobs(20_000, 1, gap=0)
+    is_rare = np.arange(20_000) < prevalence * 20_000
+    frame = frame.assign(v0=frame.v0 + is_rare, y=np.where(is_rare, "rare", "usual"))
+    training = cli.fit(write("t.csv", frame), "--components", 1)["training"]
+    assert training["leave_one_out"]["rows"] == pytest.approx(scored, rel=0.01)
