@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from bayescli.arrays import Array, Mask, members, quotient, sums_by
-from bayescli.checks.identifiers import shuffled_row_numbers
+from bayescli.arrays import TINY, Array, Mask, members, quotient, sums_by
+from bayescli.checks.identifiers import is_named_like_a_subject, shuffled_row_numbers
 from bayescli.errors import DataError, Listener
 from bayescli.fit.steps.unusable import unusable_columns
 from bayescli.fit.summary import Summary
+from bayescli.fit.tuning import MOST_INDICATED_LEVELS
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import listed, shortened
@@ -15,6 +16,7 @@ from bayescli.tables.table import Block, Table
 
 ROWS_TO_JUDGE = 20  # in fewer rows, a column can match the label by chance
 SUSPICIOUS_SENSITIVITY = 0.95  # for every class, from one column alone
+SUBJECT_SHARE = 0.75  # of the priors' log loss; a column that removes more has about one class for each value
 NAMED_REASONS = 8
 
 
@@ -35,6 +37,7 @@ def with_usable_columns(
     if columns.guesses and not summary.roles.features_named:
         summary = summary.without(shuffled_row_numbers(summary, listener))
         if fit.is_auto:
+            summary = summary.without(_subjects(summary, listener))
             summary = summary.without(_labels_in_disguise(summary, listener))
     return summary
 
@@ -48,6 +51,36 @@ def check_some_feature_is_left(roles: Roles, source: str) -> None:
         )
 
 
+def _subjects(summary: Summary, listener: Listener) -> dict[str, str]:
+    """Find text of many levels whose scores would learn each subject by heart, and so promise far too little error."""
+    rows = summary.rows
+    candidates = [
+        column for column in summary.roles.text if len(rows.schema.categories[column]) > MOST_INDICATED_LEVELS
+    ]
+    found = [c for c in candidates if is_named_like_a_subject(c) or _explained(_by_level(rows, c)) > SUBJECT_SHARE]
+    if len(found) in (0, len(summary.roles.columns)):
+        return {}
+    fact = f"Left out {listed(found)}, which {Reason.SUBJECT}."
+    listener.warn(fact, "If it does, name it in `groups`. If new rows will have the same values, use `categorical`.")
+    return dict.fromkeys(found, Reason.SUBJECT)
+
+
+def _by_level(rows: Dataset, column: str) -> Array:
+    """Return the rows of each class and level."""
+    codes = rows.codes_of(column)
+    levels = len(rows.schema.categories[column])
+    return sums_by((rows.label * levels + codes)[codes >= 0], None, len(rows.classes) * levels).reshape(-1, levels)
+
+
+def _explained(table: Array) -> float:
+    """Return the share of the priors' log loss that each level's own shares remove."""
+
+    def log_loss(counts: Array) -> float:
+        return -float((counts * np.log(np.maximum(quotient(counts, counts.sum(axis=0)), TINY))).sum())
+
+    return 1 - float(quotient(log_loss(table), log_loss(table.sum(axis=1))))
+
+
 def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
     roles = summary.roles
     rows = summary.rows
@@ -55,11 +88,8 @@ def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
         return {}
     numeric = [roles.numeric[j] for j in np.flatnonzero(_has_one_value_for_each_class(rows))]
     found = [name for name in numeric if name not in roles.logged]
-    for (column, levels), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
-        if column not in roles.text:
-            continue
-        cells = (rows.label * len(levels) + codes)[codes >= 0]
-        table = sums_by(cells, None, len(rows.classes) * len(levels)).reshape(-1, len(levels))
+    for column in roles.text:
+        table = _by_level(rows, column)
         if table.any(axis=1).all() and np.count_nonzero(table, axis=0).max() == 1:
             found.append(column)
         elif _sensitivities(table, rows).min() >= SUSPICIOUS_SENSITIVITY:

@@ -16,6 +16,7 @@ _NAME = re.compile(
     r"|observation|obs|specimen|passenger|student|employee|item|line)( ?id|( code)? (number|no|num|nr|index|code))"
     r"|no|nr|row|obs|key|pk|sn|s no|sr no|sl no"
 )
+_SUBJECT = re.compile(r"(patient|subject|participant|respondent|person|individual|specimen|animal)( name| code)?")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{4}}[-/](0\d|1[0-2])|\d\d?:\d\d"
@@ -39,6 +40,10 @@ def words_of(name: str) -> str:
 
 def is_named_like_an_identifier(name: str) -> bool:
     return name in ("", "#") or bool(_NAME.fullmatch(words_of(name)))
+
+
+def is_named_like_a_subject(name: str) -> bool:
+    return bool(_SUBJECT.fullmatch(words_of(name)))
 
 
 def are_dates(cells: Names) -> bool:

@@ -1,6 +1,7 @@
 """Labels that are absent, and labels and levels that look like typing errors."""
 
 import re
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from bayescli.names import alike_spellings, counted, listed, without_point_zero
 
 FILL_DOWN = "If a label stands only on the first row of its group, fill it down."
 TYPO_RARITY = 5  # a spelling that is this many times rarer than a like one is taken for an error
+NAMED_SLIPS = 5  # for one column, which may have thousands of levels
 
 _DOUBT = re.compile(r"^(?:[\s?*~#(\[]|cf\.? |(?i:probably|possibly) )+|[\s?*!()\[\]]+$")
 
@@ -76,7 +78,7 @@ def check_level_typos(summary: Summary, listener: Listener) -> None:
     """A typing error in a column that the user named stops the run. In another, it only draws a warning."""
     for column, levels in summary.schema.categories.items():
         rows = {level: summary.census.levels[column, level] for level in levels}
-        for rare, common in alike_spellings(rows):
+        for rare, common in islice(alike_spellings(rows), NAMED_SLIPS):
             fact = f"In the column '{column}', '{rare}' looks like a slip for '{common}'."
             if column in summary.roles.categorical and TYPO_RARITY * rows[rare] < rows[common]:
                 raise DataError(fact, "Correct it, or keep it as a level with `exact_labels`.")

@@ -125,7 +125,7 @@ def _model(data: TrainingSet, recipe: Recipe) -> Model:
     if recipe.drops_constants and 0 < len(varying) < len(features):
         moments = moments.keeping(varying)
         features = features[varying]
-    schema = data.rows.schema
+    schema = data.schema
     if recipe.selected or len(features) < len(schema.features):
         schema = schema.keeping(features)
     densities = Densities(recipe.blend.gaussians(moments), found.owners, found.weights)

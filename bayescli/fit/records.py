@@ -55,7 +55,7 @@ def training_record(learnt: Learnt, mapper: Mapper) -> tuple[Training, Repeats]:
         kept = set(learnt.model.schema.columns)
         record = replace(record, screened_out=tuple(column for column in schema.columns if column not in kept))
     if recipe.selected:
-        levels = {column: learnt.model.schema.categories.get(column, ()) for column in schema.categories}
+        levels = {column: learnt.model.schema.indicated.get(column, ()) for column in schema.categories}
         record = replace(record, candidates=Candidates(schema.numeric, levels))
 
     if not learnt.can_be_measured:

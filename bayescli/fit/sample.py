@@ -42,7 +42,7 @@ class Sample:
         for rows, keys in other.parts:
             ceilings = np.array([self.ceilings.get(name, 1.0) for name in rows.classes])
             low = np.flatnonzero(keys <= ceilings.take(rows.label))
-            parts.append((rows.take(low), keys[low]))
+            parts.append((rows.take(low).without_unused_levels(), keys[low]))
         merged = Sample(min(self.size, other.size), self.population + other.population, tuple(parts), self.ceilings)
         # Choosing among the candidates is slow, so it waits until they are many.
         return merged.settled if sum(len(keys) for _, keys in parts) > 2 * merged.size else merged
@@ -68,7 +68,7 @@ class Sample:
                 if len(own) >= cap:
                     ceilings[name] = float(np.partition(keys[own], cap - 1)[cap - 1])
             kept = keys <= np.array([ceilings.get(name, 1.0) for name in rows.classes]).take(rows.label)
-            rows = rows.take(kept)
+            rows = rows.take(kept).without_unused_levels()  # or their names would pile up
             keys = keys[kept]
         return Sample(self.size, self.population, ((rows, keys),), ceilings)
 

@@ -1,13 +1,18 @@
 """What the options mean for a fit: its blend, the size of its sample, and the moments that it needs."""
 
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 
+from bayescli.errors import LimitError
 from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
 from bayescli.fit.moments import Form
-from bayescli.limits import MAX_FULL_FEATURES, check_size
+from bayescli.limits import MAX_FULL_FEATURES, MAX_LEVELS, check_size
 from bayescli.model.covariance import Diagonal, Factored
 from bayescli.model.model import Model
+from bayescli.model.roles import Roles
+from bayescli.names import Names
 from bayescli.options import FitOptions, Steps
 
 
@@ -25,6 +30,26 @@ def sample_size(options: FitOptions, columns: int) -> int:
     if options.needs_only_moments and options.incomplete == "skip":
         return tuning.SCORED_ROWS
     return min(tuning.SAMPLE_ROWS, max(tuning.LEAST_SAMPLE_ROWS, tuning.SAMPLE_CELLS // max(columns, 1)))
+
+
+def columns_to_score(sizes: Mapping[str, int], roles: Roles, options: FitOptions) -> Names:
+    """Return the columns whose indicators are not worth keeping while reading, given the numbers of their levels.
+
+    A column that the user named keeps them while they are few enough, since the moments may serve a named estimate.
+    """
+    scored = list(roles.scored)
+    unscored = Counter({column: size for column, size in sizes.items() if column not in scored})
+    indicators = unscored.total() - len(unscored)
+    for column, size in unscored.most_common():
+        is_large_text = column in roles.text and size > tuning.MOST_INDICATED_LEVELS
+        crowds = indicators > tuning.MOST_INDICATORS and size - 1 > tuning.MOST_SCORES
+        if options.is_auto and (is_large_text or crowds):
+            scored.append(column)
+            indicators -= size - 1
+        elif size > MAX_LEVELS:
+            fact = f"The column '{column}' has at least {size:,} levels; the limit is {MAX_LEVELS:,}."
+            raise LimitError(fact, "Leave it out of `categorical`, or use `covariance=auto`.")
+    return tuple(scored)
 
 
 def moments_form(options: FitOptions, classes: int, features: int) -> Form:

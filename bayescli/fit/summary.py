@@ -1,7 +1,7 @@
 """All that training keeps of its input: moments of every complete row, a sample of all rows, and some counts."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Any
@@ -10,10 +10,9 @@ import numpy as np
 
 from bayescli.arrays import Mask, any_in_row, slices, tallied
 from bayescli.errors import Place
-from bayescli.fit import tuning
 from bayescli.fit.moments import Moments
 from bayescli.fit.sample import Sample
-from bayescli.fit.settings import moments_form, sample_size
+from bayescli.fit.settings import columns_to_score, moments_form, sample_size
 from bayescli.memo import remembered
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
@@ -33,14 +32,15 @@ class Census:
     weight: Counter[str] = field(default_factory=Counter)  # by class
     rows: Counter[str] = field(default_factory=Counter)  # by class
     missing: Counter[str] = field(default_factory=Counter)  # cells, by column
-    levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows, by column and level
+    levels: Counter[tuple[str, str]] = field(default_factory=Counter)  # rows, by column and level, unless scored
     unlabelled: int = 0  # rows that lack a label or a weight
 
     @classmethod
-    def of(cls, rows: Dataset, unlabelled: int) -> Census:
+    def of(cls, rows: Dataset, unlabelled: int, scored: Names) -> Census:
         levels = Counter[tuple[str, str]]()
         for (column, names), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
-            levels.update(tallied([(column, name) for name in names], np.bincount(codes + 1)[1:]))
+            if column not in scored:
+                levels.update(tallied([(column, name) for name in names], np.bincount(codes + 1)[1:]))
         weight = tallied(rows.classes, np.bincount(rows.label, rows.weight))
         return cls(weight, tallied(rows.classes, np.bincount(rows.label)), rows.missing_by_column(), levels, unlabelled)
 
@@ -61,9 +61,11 @@ class Summary:
     def of(cls, rows: Dataset, roles: Roles, options: FitOptions, unlabelled: int, is_all: bool) -> Summary:
         """Summarise a block of labelled rows, which may be all that there are."""
         schema = rows.schema
-        moments_form(options, len(rows.classes), len(schema.features))  # refuses a size past the limits
+        sizes = {column: len(levels) for column, levels in schema.categories.items()}
+        roles = replace(roles, scored=columns_to_score(sizes, roles, options))
+        moments_form(options, len(rows.classes), len(_unscored(schema, roles).features))  # refuses a size past a limit
         sample = Sample.of(rows, sample_size(options, len(schema.columns)))
-        summary = cls(roles, sample, Census.of(rows, unlabelled), {}, None)
+        summary = cls(roles, sample, Census.of(rows, unlabelled, roles.scored), {}, None)
         # The moments can wait if no rows will follow, or if they would be larger than the rows themselves.
         if sample.is_whole and (is_all or len(rows) < len(schema.numeric)):
             return summary
@@ -76,11 +78,22 @@ class Summary:
 
     @property
     @remembered
-    def schema(self) -> Schema:
-        levels: dict[str, list[str]] = {column: [] for column in self.roles.coded}
+    def counted_levels(self) -> dict[str, Names]:
+        """The levels of the columns that have indicators."""
+        levels: dict[str, list[str]] = {column: [] for column in self.roles.coded if column not in self.roles.scored}
         for column, level in self.census.levels:
             levels[column].append(level)
-        return Schema(self.roles.numeric, {column: in_class_order(names) for column, names in levels.items()})
+        return {column: in_class_order(names) for column, names in levels.items()}
+
+    @property
+    @remembered
+    def schema(self) -> Schema:
+        """A scored column has the levels of the sample, and no feature until a training set gives it scores."""
+        roles = self.roles
+        sampled = self.sample.rows.without_unused_levels().schema.categories if roles.scored else {}
+        scored = {column: in_class_order(sampled[column]) for column in roles.coded if column in roles.scored}
+        no_scores = {column: np.empty((len(levels), 0)) for column, levels in scored.items()}
+        return Schema(roles.numeric, self.counted_levels | scored, scores=no_scores)
 
     @property
     @remembered
@@ -104,34 +117,49 @@ class Summary:
 
     def merged(self, other: Summary, options: FitOptions) -> Summary:
         """Add the rows of another summary, which come after these."""
-        census = self.census + other.census
+        dropped = _text_of_only_one(self.roles, other.roles)
+        mine = self.without(dropped)
+        theirs = other.without(dropped)
+        sizes = Counter(column for column, _ in mine.census.levels | theirs.census.levels)
+        roles = replace(mine.roles, scored=union(mine.roles.scored, theirs.roles.scored))
+        scored = columns_to_score(sizes, roles, options)
+        return mine.scoring(scored)._joined(theirs.scoring(scored), options)
+
+    def _joined(self, other: Summary, options: FitOptions) -> Summary:
         sample = self.sample + other.sample
-        dropped = _text_to_drop(self.roles, other.roles, census)
         roles = replace(self.roles, missing_codes=union(self.roles.missing_codes, other.roles.missing_codes))
-        merged = Summary(roles, sample, census, {**other.first_seen, **self.first_seen}, None)
-        if self.stored_moments or other.stored_moments or not sample.is_whole:
-            mine = _without(self.moments(options), dropped)
-            theirs = _without(other.moments(options), dropped)
-            classes = len({*mine.classes, *theirs.classes})
-            features = len({*mine.features, *theirs.features})
-            moments = mine.reduced(moments_form(options, classes, features)) + theirs
-            ranges = _joined(*(part.ranges or _ranges(part.sample.rows) for part in (self, other)))
-            merged = replace(merged, stored_moments=moments, ranges=ranges)
-        return merged.without(dropped)
+        joined = Summary(roles, sample, self.census + other.census, {**other.first_seen, **self.first_seen}, None)
+        if sample.is_whole and not (self.stored_moments or other.stored_moments):
+            return joined
+        mine = self.moments(options)
+        theirs = other.moments(options)
+        classes = len({*mine.classes, *theirs.classes})
+        features = len({*mine.features, *theirs.features})
+        moments = mine.reduced(moments_form(options, classes, features)) + theirs
+        ranges = _widest(*(part.ranges or _ranges(part.sample.rows) for part in (self, other)))
+        return replace(joined, stored_moments=moments, ranges=ranges)
+
+    def scoring(self, columns: Names) -> Summary:
+        """Give those columns scores in place of indicators. The sample is enough for that."""
+        if set(columns) <= set(self.roles.scored):
+            return self
+        roles = replace(self.roles, scored=union(self.roles.scored, columns))
+        return replace(self._without_indicators_of(columns), roles=roles)
+
+    def _without_indicators_of(self, columns: Collection[str]) -> Summary:
+        levels = Counter({key: count for key, count in self.census.levels.items() if key[0] not in columns})
+        moments = self.stored_moments
+        if moments:
+            moments = moments.aligned(moments.classes, tuple(f for f in moments.features if f.column not in columns))
+        return replace(self, census=replace(self.census, levels=levels), stored_moments=moments)
 
     def without(self, reasons: Mapping[str, str]) -> Summary:
         """Leave some columns out. Rows that were incomplete in them stay out of the moments."""
         if not reasons:
             return self
         roles = self.roles.without(reasons)
-        levels = Counter({key: count for key, count in self.census.levels.items() if key[0] not in reasons})
-        return replace(
-            self,
-            roles=roles,
-            sample=self.sample.changed(lambda rows: rows.aligned(rows.schema.only(roles.columns))),
-            census=replace(self.census, levels=levels),
-            stored_moments=self.stored_moments and _without(self.stored_moments, reasons),
-        )
+        sample = self.sample.changed(lambda rows: rows.aligned(rows.schema.only(roles.columns)))
+        return replace(self._without_indicators_of(reasons), roles=roles, sample=sample)
 
     def with_class_names(self, names: Mapping[str, str]) -> Summary:
         """Rename some classes. The new names must not be in use."""
@@ -180,10 +208,8 @@ def in_moments(rows: Dataset, roles: Roles) -> Mask:
     return ~(any_in_row(np.isnan(rows.values)) | any_in_row(rows.codes[:, required] < 0))
 
 
-def _text_to_drop(first: Roles, second: Roles, census: Census) -> dict[str, str]:
-    """A text column stays only if both parts have it, and if it has few levels in both together."""
-    levels = Counter(column for column, _ in census.levels)
-    reasons = {name: Reason.MANY_LEVELS for name in first.text if levels[name] > tuning.MOST_TEXT_LEVELS}
+def _text_of_only_one(first: Roles, second: Roles) -> dict[str, str]:
+    reasons = {}
     for having, lacking in ((first, second), (second, first)):
         for name in having.text:
             if name not in lacking.text:
@@ -193,6 +219,7 @@ def _text_to_drop(first: Roles, second: Roles, census: Census) -> dict[str, str]
 
 def _moments(rows: Dataset, roles: Roles, options: FitOptions) -> Moments:
     rows = rows.take(in_moments(rows, roles))
+    rows = rows.aligned(_unscored(rows.schema, roles))
     schema = rows.schema.with_base_levels()
     form = moments_form(options, len(rows.classes), len(schema.features))
 
@@ -213,7 +240,7 @@ def _ranges(rows: Dataset) -> Ranges:
     return {name: (low, high) for name, low, high in ranges if low <= high}
 
 
-def _joined(first: Ranges, second: Ranges) -> Ranges:
+def _widest(first: Ranges, second: Ranges) -> Ranges:
     ranges = dict(first)
     for name, (low, high) in second.items():
         lowest, highest = first.get(name, (low, high))
@@ -221,7 +248,5 @@ def _joined(first: Ranges, second: Ranges) -> Ranges:
     return ranges
 
 
-def _without(moments: Moments, columns: Mapping[str, str]) -> Moments:
-    if not columns:
-        return moments
-    return moments.aligned(moments.classes, tuple(f for f in moments.features if f.column not in columns))
+def _unscored(schema: Schema, roles: Roles) -> Schema:
+    return schema.only(set(schema.columns) - set(roles.scored)) if roles.scored else schema

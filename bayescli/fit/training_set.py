@@ -1,16 +1,20 @@
 """What a fit learns from."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from bayescli.arrays import Array, Indices, any_in_row, quotient, sums_by
 from bayescli.fit import tuning
 from bayescli.fit.moments import Form, Moments
+from bayescli.fit.repeats import Repeats
+from bayescli.fit.steps.level_scores import LevelScores
 from bayescli.fit.summary import Summary, in_moments
 from bayescli.memo import remembered
 from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import Dataset, Design
+from bayescli.model.schema import Schema
 from bayescli.model.transforms import Log, Transform, Transforms
 from bayescli.names import Names
 from bayescli.options import FitOptions
@@ -36,10 +40,17 @@ class TrainingSet:
     @classmethod
     def of(cls, summary: Summary, options: FitOptions) -> TrainingSet:
         """Return what `train` learns from. Every fold of `--cv` that makes its own choices starts here too."""
+        if options.is_auto:
+            counted = summary.counted_levels
+            summary = summary.scoring(tuple(c for c in counted if len(counted[c]) > tuning.MOST_INDICATED_LEVELS))
         if summary.sample.is_whole:
-            rows = summary.rows
-            return cls.of_all(_complete(rows) if options.incomplete == "skip" else rows, options)
-        data = _complete_rows_of(summary, options) if options.incomplete == "skip" else _all_rows_of(summary, options)
+            data = cls.of_all(_complete(summary.rows) if options.incomplete == "skip" else summary.rows, options)
+        elif options.incomplete == "skip":
+            data = _complete_rows_of(summary, options)
+        else:
+            data = _all_rows_of(summary, options)
+        if summary.roles.scored:
+            return replace(data, rows=_with_room_for_scores(data.rows), moments=None)
         return replace(data, moments=None) if options.is_auto and data._has_unsampled_outliers() else data
 
     @classmethod
@@ -111,12 +122,38 @@ class TrainingSet:
     def design(self) -> Design:
         """The rows to learn from, weighted to stand for the whole input, and with only the classes that they have."""
         if self.held_out is None:
-            return replace(self.rows.design(self.transforms), weight=self.weights)
-        design = self.held_out[0].design.take(self.kept)
+            design = replace(self.rows.design(self.transforms), weight=self.weights)
+        else:
+            design = self.held_out[0].design.take(self.kept)
+        for column, scores in self._level_scores().items():
+            design.x[:, self.rows.schema.score_features(column)] = scores.by_row
         if len(self.present) == len(design.classes):
             return design
         classes = tuple(design.classes[k] for k in self.present)
         return replace(design, classes=classes, label=np.searchsorted(self.present, design.label))
+
+    @property
+    def schema(self) -> Schema:
+        """That of the model, with the level scores that these rows give."""
+        schema = self.rows.schema
+        found = self._level_scores()
+        listed = {column: tuple(compress(schema.categories[column], own.is_listed)) for column, own in found.items()}
+        scores = {column: own.by_level[own.is_listed] for column, own in found.items()}
+        return replace(schema, categories={**schema.categories, **listed}, scores=scores) if found else schema
+
+    def rescore(self, x: Array, held_out: Indices) -> None:
+        """Give the features of some held-out rows the level scores of this fold, with 0 for a missing cell."""
+        for column, scores in self._level_scores().items():
+            codes = self.rows.codes_of(column)[held_out]
+            x[:, self.rows.schema.score_features(column)] = np.where(codes[:, None] < 0, 0, scores.by_level[codes])
+
+    @remembered
+    def _level_scores(self) -> dict[str, LevelScores]:
+        if not self.rows.schema.scores:
+            return {}
+        rows = self.rows.take(self.kept)
+        fold = _score_folds(self.rows)[self.kept]
+        return {column: LevelScores.of(rows, column, fold) for column in rows.schema.scores}
 
     @property
     @remembered
@@ -147,6 +184,17 @@ class TrainingSet:
         sampled_scatter = np.asarray(self.weights) @ offsets**2
         allowed = tuning.OUTLIER_VARIANCE_RATIO + tuning.OUTLIER_VARIANCE_NOISE / np.sqrt(len(offsets))
         return bool((variances_of(self.moments.pooled)[numeric] > allowed * sampled_scatter).any())
+
+
+@remembered
+def _score_folds(rows: Dataset) -> Indices:
+    return Repeats.found(rows).folds(rows.label, tuning.SCORE_FOLDS)
+
+
+def _with_room_for_scores(rows: Dataset) -> Dataset:
+    count = min(len(rows.classes) - 1, tuning.MOST_SCORES)
+    zeros = {column: np.zeros((len(table), count)) for column, table in rows.schema.scores.items()}
+    return replace(rows, schema=replace(rows.schema, scores=zeros))
 
 
 def _complete(rows: Dataset) -> Dataset:

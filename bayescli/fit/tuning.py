@@ -132,7 +132,11 @@ LEAST_FLAGGED_CELLS = 5  # below which the χ² approximation fails
 
 # Columns of text
 
-MOST_TEXT_LEVELS = 50  # more indicators would swamp the other features
+MOST_INDICATED_LEVELS = 50  # more indicators would swamp the other features, so a larger column gets level scores
+MOST_INDICATORS = 500  # of all columns together; more would be slow, and need a large matrix
+MOST_SCORES = 5  # for one column, however many the classes are
+SCORE_FOLDS = 10  # so that the scores that a fit sees are nearly as good as those of new rows
+SCORE_PRIOR_ROWS = (1, 1000)  # the range of the imaginary rows that draw a level's score towards 0
 ROWS_PER_LEVEL = 5  # rarer levels cannot be learnt
 
 # Leaving out one row

@@ -79,6 +79,7 @@ class CrossValidation:
         obstacles = {
             "the model has several Gaussians a class": model.densities.is_mixture,
             "the features must be selected again without each row": model.training and model.training.candidates,
+            "the level scores must be found again without each row": model.schema.scores,
             "some rows are incomplete": self.rows.missing.any() or model.schema.flagged,
             "rows repeat one another": repeats.kind != "groups" and repeats.are_common,
             "the data are too wide": blend_of(model).factored and len(self.rows) > tuning.REFITTED_ROWS,

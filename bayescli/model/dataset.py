@@ -61,9 +61,12 @@ class Dataset:
     @property
     @remembered
     def missing(self) -> Mask:
-        """(rows, columns): where a cell is missing, or has a level that the schema lacks."""
+        """(rows, columns): where a cell is missing, or has a level that the schema lacks and cannot score as 0."""
         missing = np.isnan(self.values)
-        return np.concatenate([missing, self.codes < 0], axis=1) if self.schema.categories else missing
+        if not self.schema.categories:
+            return missing
+        has_indicators = np.array([column not in self.schema.scores for column in self.schema.categories])
+        return np.concatenate([missing, (self.codes == MISSING) | ((self.codes == UNSEEN) & has_indicators)], axis=1)
 
     @property
     def known_shares(self) -> Array | None:
@@ -75,6 +78,9 @@ class Dataset:
     def missing_by_column(self) -> Counter[str]:
         """Count the missing cells of each column that has some."""
         return tallied(self.schema.columns, np.count_nonzero(self.missing, axis=0)) if self.missing.any() else Counter()
+
+    def codes_of(self, column: str) -> Indices:
+        return self.codes[:, list(self.schema.categories).index(column)]
 
     def take(self, rows: Indices | Mask | slice) -> Dataset:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
@@ -102,7 +108,7 @@ class Dataset:
             values = values[:, positions(schema.numeric, own.numeric)]
         codes = self.codes
         if list(schema.categories.items()) != list(own.categories.items()):
-            codes = np.empty((len(self), len(schema.categories)), np.int16, order="F")
+            codes = np.empty((len(self), len(schema.categories)), np.int32, order="F")
             columns = zip(schema.categories, positions(schema.categories, own.categories), strict=True)
             for i, (column, j) in enumerate(columns):
                 codes[:, i] = recoded(self.codes[:, j], own.categories[column], schema.categories[column])
@@ -117,6 +123,12 @@ class Dataset:
     def without_empty_classes(self) -> Dataset:
         """Drop the classes that have no row. Every row must have a label."""
         return self.with_classes(tuple(self.classes[k] for k in np.flatnonzero(np.bincount(self.label))))
+
+    def without_unused_levels(self) -> Dataset:
+        categories = {}
+        for (column, levels), codes in zip(self.schema.categories.items(), self.codes.T, strict=True):
+            categories[column] = tuple(levels[code] for code in np.unique(codes[codes >= 0]).tolist())
+        return self.aligned(Schema(self.schema.numeric, categories)) if categories else self
 
     def design(self, transforms: Transforms) -> Design:
         features = self.schema.features
@@ -134,7 +146,7 @@ class Dataset:
         for values, features in zip(self.values.T, schema.features_by_column, strict=False):
             for j in features:
                 x[:, j] = np.isnan(values) if schema.features[j].is_flag else values
-        for codes, (features, by_code) in zip(self.codes.T, schema.indicators, strict=True):
+        for codes, (features, by_code) in zip(self.codes.T, schema.values_by_code, strict=True):
             x.T[features] = by_code.take(codes, axis=1)
         return x
 

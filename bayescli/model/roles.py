@@ -20,6 +20,7 @@ class Reason:
     DATES = "dates or times"
     MANY_LEVELS = "text with too many different values"
     RARE_LEVELS = "text with under five rows for each value"
+    SUBJECT = "seems to name the subject of each row"
     SAME_NAME = "text under a name that another column has too"
     EMPTY = "empty"
     NEARLY_EMPTY = "nearly empty"
@@ -35,7 +36,7 @@ class Roles:
     label: str  # empty if the rows are read without labels
     numeric: Names
     categorical: Names = ()  # as the user or a model names them
-    text: Names = ()  # categorical too, if they turn out to have few enough levels
+    text: Names = ()  # categorical too, if their levels turn out to repeat enough
     weights: str | None = None
     groups: str | None = None
     logged: Names = ()
@@ -44,6 +45,7 @@ class Roles:
     headerless_columns: int | None = None
     left_out: Mapping[str, str] = field(default_factory=dict)  # the reason for each
     missing_codes: Names = ()  # what else stands for a missing cell, such as -999
+    scored: Names = ()  # the categorical and text columns that have too many levels for indicators
 
     @property
     def coded(self) -> Names:
@@ -65,5 +67,6 @@ class Roles:
             categorical=kept(self.categorical),
             text=kept(self.text),
             logged=kept(self.logged),
+            scored=kept(self.scored),
             left_out={**self.left_out, **reasons},
         )

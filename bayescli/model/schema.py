@@ -12,29 +12,27 @@ from bayescli.names import Names, positions
 
 
 class Feature(NamedTuple):
-    """A numeric column, the indicator of one level of a categorical column, or the flag that a column is missing."""
+    """A numeric column, the indicator of a level, a score of a column's levels, or the flag that it is missing."""
 
     column: str
     level: str | None = None
     is_flag: bool = False
+    score: int | None = None  # counted from 1, or 0 for a column's only score
 
     @property
     def is_numeric(self) -> bool:
-        return self.level is None and not self.is_flag
+        return not self.is_binary and self.score is None
 
     @property
     def is_binary(self) -> bool:
         return self.level is not None or self.is_flag
 
-    def values(self, levels: Names) -> list[float]:
-        """Return its value for each level of its column, then for an unseen level, and last for a missing cell."""
-        by_level = [float(level == self.level) for level in levels]
-        return [*by_level, 0, 1] if self.is_flag else [*by_level, np.nan, np.nan]
-
     @property
     def name(self) -> str:
         if self.is_flag:
             return f"missing({self.column})"
+        if self.score is not None:
+            return f"score{self.score or ''}({self.column})"
         return self.column if self.level is None else f"{self.column}={self.level}"
 
 
@@ -43,16 +41,25 @@ Features = tuple[Feature, ...]
 
 @dataclass(frozen=True)
 class Schema:
-    """The usual features are the numeric columns, an indicator for each level but the base, and then the flags."""
+    """The usual features are the numeric columns, an indicator for each level but the base, and then the flags.
+
+    A column of many levels has scores in place of indicators. Such columns come last among the categories.
+    """
 
     numeric: Names
     categories: Mapping[str, Names] = field(default_factory=dict)  # each column's levels, the base first
     flagged: Names = ()  # the columns whose being missing is a feature
     chosen: Features | None = None  # the features, if they are not the usual ones in the usual order
+    scores: Mapping[str, Array] = field(default_factory=dict, compare=False)  # by column, as (levels, scores)
 
     @property
     def columns(self) -> Names:
         return (*self.numeric, *self.categories)
+
+    @property
+    def indicated(self) -> dict[str, Names]:
+        """The levels of the columns that have indicators, and not scores."""
+        return {column: levels for column, levels in self.categories.items() if column not in self.scores}
 
     @cached_property
     def features(self) -> Features:
@@ -76,13 +83,19 @@ class Schema:
         return members(self.owners, len(self.columns))
 
     @cached_property
-    def indicators(self) -> list[tuple[Indices, Array]]:
+    def values_by_code(self) -> list[tuple[Indices, Array]]:
         """For each categorical column, its features and their values as (features, codes).
 
         The last two codes are those of an unseen level and of a missing cell.
         """
-        by_column = zip(self.categories.values(), self.features_by_column[len(self.numeric) :], strict=True)
-        return [(own, self._indicator_values(own, levels)) for levels, own in by_column]
+        return [
+            (own, np.array([self._values(self.features[j]) for j in own], float).reshape(-1, len(levels) + 2))
+            for levels, own in zip(self.categories.values(), self.features_by_column[len(self.numeric) :], strict=True)
+        ]
+
+    def score_features(self, column: str) -> Indices:
+        own = self.features_by_column[self.columns.index(column)]
+        return own[[self.features[j].score is not None for j in own]]
 
     def with_base_levels(self) -> Schema:
         """Return the schema with an indicator for every level, which serves until the base is known."""
@@ -101,14 +114,24 @@ class Schema:
         return Schema(
             tuple(name for name in self.numeric if name in used),
             {name: levels for name, levels in self.categories.items() if name in used},
+            scores={name: table for name, table in self.scores.items() if name in used},
         )
 
-    def _indicator_values(self, features: Indices, levels: Names) -> Array:
-        return np.array([self.features[j].values(levels) for j in features], float).reshape(-1, len(levels) + 2)
+    def _values(self, feature: Feature) -> list[float]:
+        """Return a feature's value for each level of its column, for an unseen level, and for a missing cell."""
+        levels = self.categories[feature.column]
+        if feature.score is not None:
+            return [*self.scores[feature.column][:, max(feature.score - 1, 0)], 0, np.nan]
+        by_level = [float(level == feature.level) for level in levels]
+        return [*by_level, 0, 1] if feature.is_flag else [*by_level, np.nan, np.nan]
 
     def _features(self, first_level: int) -> Features:
         features = [Feature(column) for column in self.numeric]
         for column, levels in self.categories.items():
-            features += [Feature(column, level) for level in levels[first_level:]]
+            if column in self.scores:
+                count = self.scores[column].shape[1]
+                features += [Feature(column, score=i + 1 if count > 1 else 0) for i in range(count)]
+            else:
+                features += [Feature(column, level) for level in levels[first_level:]]
         features += [Feature(column, is_flag=True) for column in self.flagged]
         return tuple(features)

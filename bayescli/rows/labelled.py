@@ -157,6 +157,8 @@ def _are_training_rows(model: Model, fingerprint: Array) -> bool:
     weights, known, sums = fingerprint
     if model.counts is None or not np.allclose(weights, model.counts, rtol=1e-9, atol=0):
         return False
+    if model.schema.features[0].score is not None:  # whose means in training were those of held-out rows
+        return True
     training = model.training
     gaussians = model.densities.moments()
     means = np.array(training.profile.means, float)[:, 0] if training and training.profile else gaussians.means[:, 0]

@@ -44,10 +44,11 @@ def reader_for(
 
 
 def _schema_for_refit(model: Model) -> Schema:
-    """Each fold chooses its own flags, and selects again from all the candidates."""
+    """Each fold chooses its own flags and level scores, and selects again from all the candidates."""
     if model.training and (candidates := model.training.candidates):
         return Schema(candidates.numeric, candidates.categories)
-    return model.schema.only(model.schema.columns)
+    schema = model.schema
+    return Schema(schema.numeric, schema.indicated | dict.fromkeys(schema.scores, ()))
 
 
 def _check_width(model: Model, table: Table) -> None:

@@ -10,9 +10,8 @@ import numpy as np
 from bayescli.arrays import Array, Indices
 from bayescli.checks.batch import NAMED_UNSEEN_LEVELS, MissingCells
 from bayescli.checks.columns import unused_columns
-from bayescli.errors import DataError, LimitError, Place
-from bayescli.fit import tuning
-from bayescli.limits import MAX_LEVELS, check_size
+from bayescli.errors import DataError, Place
+from bayescli.limits import check_size
 from bayescli.model.dataset import MISSING, UNSEEN, Dataset, recoded
 from bayescli.model.roles import Roles
 from bayescli.model.schema import Schema
@@ -64,7 +63,7 @@ class Reader:
             return missing
         missing.by_column = rows.missing_by_column()
         for (column, known), codes in zip(rows.schema.categories.items(), rows.codes.T, strict=True):
-            if (codes == UNSEEN).any():
+            if column not in rows.schema.scores and (codes == UNSEEN).any():
                 cells = self._levels(block, column)
                 unseen = np.flatnonzero(positions(spelt_as(cells.names, known), known) < 0)[:NAMED_UNSEEN_LEVELS]
                 missing.unseen.update({(column, cells.names[j]): int(cells.counts[j]) for j in unseen})
@@ -77,16 +76,7 @@ class Reader:
         return self.table.spelling.labels(block.texts[self.places[column]])
 
     def _own_levels(self, block: Block) -> tuple[Schema, Indices]:
-        """A text column that the user did not name is dropped if it has too many levels."""
-        columns = {}
-        for name in self.roles.coded:
-            cells = self._levels(block, name)
-            if name in self.roles.text and len(cells.names) > tuning.MOST_TEXT_LEVELS:
-                continue
-            if len(cells.names) > MAX_LEVELS:
-                fact = f"The column '{name}' has at least {len(cells.names):,} levels; the limit is {MAX_LEVELS:,}."
-                raise LimitError(fact, "Leave it out of `categorical`.")
-            columns[name] = cells
+        columns = {name: self._levels(block, name) for name in self.roles.coded}
         schema = Schema(self.roles.numeric, {name: cells.names for name, cells in columns.items()})
         return schema, _side_by_side([cells.codes for cells in columns.values()], len(block.x))
 
@@ -156,7 +146,7 @@ class Reader:
 
 
 def _side_by_side(columns: Sequence[Indices], rows: int) -> Indices:
-    codes = np.empty((rows, len(columns)), np.int16, order="F")
+    codes = np.empty((rows, len(columns)), np.int32, order="F")
     for i, column in enumerate(columns):
         codes[:, i] = column
     return codes

@@ -36,6 +36,9 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
 
     summary = summary.without(reasons)
     roles = summary.roles
+    if roles.scored and not fit.is_auto:
+        fact = f"{source} has no indicators for {listed(roles.scored)}, as they were too many for the default."
+        raise DataError(fact, "Give accumulate the same `covariance` and `categorical`.")
     if options.label:
         roles = replace(roles, label_guessed=False)
     if options.features:
@@ -61,8 +64,8 @@ def resized(summary: Summary, fit: FitOptions) -> Summary:
 
 def spelt_like(part: Summary, whole: Summary, meaning: Callable[[str], str]) -> Summary:
     """Spell classes and levels as the earlier rows spell those of the same meaning."""
-    for column, levels in part.schema.categories.items():
-        if spellings := _respellings(levels, whole.schema.categories.get(column, ()), meaning):
+    for column, levels in part.counted_levels.items():
+        if spellings := _respellings(levels, whole.counted_levels.get(column, ()), meaning):
             part = part.with_level_names(column, spellings)
     spellings = _respellings(part.classes, whole.classes, meaning)
     return part.with_class_names(spellings) if spellings else part

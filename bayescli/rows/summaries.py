@@ -10,7 +10,7 @@ from bayescli.checks.stray_rows import check_first_row
 from bayescli.errors import DataError, NotANumberError, Place
 from bayescli.fit.summary import Summary
 from bayescli.model.dataset import Dataset
-from bayescli.model.roles import Reason, Roles
+from bayescli.model.roles import Roles
 from bayescli.names import as_truth_value
 from bayescli.options import ColumnOptions, FitOptions
 from bayescli.rows.blocks import Piece, map_blocks
@@ -81,7 +81,6 @@ class Summariser:
         """Return the summary of the piece's labelled rows, and those rows."""
         rows = piece.rows
         roles = piece.reader.roles
-        roles = roles.without({name: Reason.MANY_LEVELS for name in roles.text if name not in rows.schema.categories})
         usable, unlabelled = labelled(rows)
         if not usable.all():
             rows = rows.take(usable).without_empty_classes()

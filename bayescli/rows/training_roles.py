@@ -148,7 +148,9 @@ def _objection_to_text(column: SurveyedColumn) -> str | None:
         return Reason.DATES
     if len(column.table.index.matches(column.title)) > 1:
         return Reason.SAME_NAME
-    return Reason.MANY_LEVELS if len(column.levels.names) > tuning.MOST_TEXT_LEVELS else None
+    counts = column.levels.counts
+    are_mostly_lone = 2 * np.count_nonzero(counts == 1) > counts.sum()
+    return Reason.MANY_LEVELS if len(counts) > tuning.MOST_INDICATED_LEVELS and are_mostly_lone else None
 
 
 def _warn_of_measurements(column: SurveyedColumn, listener: Listener) -> None:

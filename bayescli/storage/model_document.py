@@ -16,8 +16,12 @@ from bayescli.names import tidy
 from bayescli.storage.json_file import MAX_COUNT, Document, KeyFault, Matrix, Vector, check_shape, distinct, is_matrix
 
 Positive = Annotated[StrictFloat, Field(gt=0)]
+Scores = Annotated[list[Annotated[StrictFloat, Field(ge=-1e60, le=1e60)]], Field(min_length=1)]
 
-NEW_KEYS_BY_VERSION = {2: ("components", "transforms", "missing_flags", "calibration"), 3: ("missing_codes",)}
+NEW_KEYS_BY_VERSION = {
+    2: ("components", "transforms", "missing_flags", "calibration"),
+    3: ("missing_codes", "level_scores"),
+}
 # Release 0.1 wrote these keys of `training` even when they were null, and scripts may look them up.
 TRAINING_KEYS_ALWAYS_WRITTEN = ("weights", "leave_one_out", "compared", "wilks_lambda", "box_m")
 WEIGHT_ROUNDING = 1e-12  # weights whose sum is this near to 1 were written in full
@@ -76,6 +80,7 @@ class ModelDocument(Document):
     label: str | None = None
     features: Annotated[list[str], Field(min_length=1)]
     categories: dict[str, Annotated[list[str], Field(min_length=2)]] | None = None
+    level_scores: dict[str, Annotated[dict[str, Scores], Field(min_length=1)]] | None = None
     transforms: dict[str, TransformEntry] | None = None
     missing_flags: list[str] | None = None
     missing_codes: list[str] | None = None
@@ -95,11 +100,15 @@ class ModelDocument(Document):
             }
         return entries
 
+    def derived_schema(self) -> Schema:
+        """Return the schema of the indicators, scores and flags alone."""
+        by_level = self.level_scores or {}
+        categories = {column: tuple(levels) for column, levels in ((self.categories or {}) | by_level).items()}
+        scores = {column: np.array(list(levels.values())) for column, levels in by_level.items()}
+        return Schema((), categories, tuple(self.missing_flags or ()), scores=scores)
+
     def derived_features(self) -> dict[str, Feature]:
-        """Return the indicators and flags that `categories` and `missing_flags` call for, by name."""
-        categories = {column: tuple(levels) for column, levels in (self.categories or {}).items()}
-        schema = Schema((), categories, tuple(self.missing_flags or ()))
-        return {feature.name: feature for feature in schema.features}
+        return {feature.name: feature for feature in self.derived_schema().features}
 
     def components(self) -> Iterator[tuple[str, Component]]:
         """Yield the components of all the classes, each after its key. A class with a mean is one component."""
@@ -148,6 +157,7 @@ class ModelDocument(Document):
         self.categories = {
             tidy(column): distinct(levels, f"categories.{column}") for column, levels in (self.categories or {}).items()
         }
+        self._check_level_scores()
         derived = self.derived_features()
         is_selected = self.training is not None and self.training.selection is not None
         for name in sorted(derived.keys() - self.features):
@@ -155,7 +165,19 @@ class ModelDocument(Document):
             if derived[name].is_flag:
                 raise KeyFault("missing_flags", problem)
             if not is_selected:  # selection may take only some levels of a column
-                raise KeyFault(f"categories.{derived[name].column}", problem)
+                key = "categories" if derived[name].score is None else "level_scores"
+                raise KeyFault(f"{key}.{derived[name].column}", problem)
+
+    def _check_level_scores(self) -> None:
+        tidied = {}
+        for column, scores in (self.level_scores or {}).items():
+            key = f"level_scores.{column}"
+            if tidy(column) in {*(self.categories or {}), *self.features}:
+                raise KeyFault(key, "is a column that 'categories' or 'features' has too")
+            if len(set(map(len, scores.values()))) > 1:
+                raise KeyFault(key, "must give every level the same number of scores")
+            tidied[tidy(column)] = dict(zip(distinct(scores, key), scores.values(), strict=True))
+        self.level_scores = tidied
 
     def _check_classes(self) -> None:
         names = distinct((entry.name for entry in self.classes), "classes[{}].name")

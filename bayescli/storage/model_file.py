@@ -52,7 +52,8 @@ def dump_model(model: Model) -> bytes:
         version=VERSION,
         label=model.label,
         features=model.features,
-        categories=model.schema.categories or None,
+        categories=model.schema.indicated or None,
+        level_scores=_level_scores(model.schema) or None,
         transforms=transforms or None,
         missing_flags=model.schema.flagged or None,
         missing_codes=model.missing_codes or None,
@@ -63,6 +64,10 @@ def dump_model(model: Model) -> bytes:
         training=model.training,
     )
     return json_file.dump(document)
+
+
+def _level_scores(schema: Schema) -> dict[str, dict[str, Array]]:
+    return {column: dict(zip(schema.categories[column], table, strict=True)) for column, table in schema.scores.items()}
 
 
 def _shared_covariance(model: Model) -> Covariance | None:
@@ -148,12 +153,12 @@ def _model(document: ModelDocument) -> Model:
 
 
 def _schema(document: ModelDocument) -> Schema:
-    """Return the schema, in which any feature that is no indicator and no flag is a numeric column."""
+    """Return the schema, in which any feature that is no indicator, score or flag is a numeric column."""
     derived = document.derived_features()
     features = tuple(derived.get(name) or Feature(name) for name in document.features)
-    categories = {column: tuple(levels) for column, levels in (document.categories or {}).items()}
-    numeric = tuple(dict.fromkeys(feature.column for feature in features if feature.column not in categories))
-    schema = Schema(numeric, categories, tuple(document.missing_flags or ()))
+    schema = document.derived_schema()
+    numeric = tuple(dict.fromkeys(feature.column for feature in features if feature.column not in schema.categories))
+    schema = replace(schema, numeric=numeric)
     return schema if schema.features == features else replace(schema, chosen=features)
 
 

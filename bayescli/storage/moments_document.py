@@ -13,7 +13,7 @@ Rows = Annotated[int, Field(ge=0, le=MAX_COUNT)]
 SomeRows = Annotated[int, Field(gt=0, le=MAX_COUNT)]
 Weight = Annotated[StrictFloat, Field(ge=0, le=1e300)]
 # In both, −1 is a missing cell, and the upper bound is within the type of the array that holds them.
-LevelCode = Annotated[int, Field(ge=-1, le=30_000)]
+LevelCode = Annotated[int, Field(ge=-1, lt=1 << 31)]
 GroupCode = Annotated[int, Field(ge=-1, lt=1 << 62)]
 
 
@@ -48,7 +48,7 @@ class SampleEntry(Document):
 
 
 class MomentsDocument(Document):
-    """A moments file. Version 2 lacks only `columns.missing_codes`."""
+    """A moments file. Version 2 lacks only `missing_codes` and `scored` among the `columns`."""
 
     format: str
     version: Literal[2, 3]
@@ -65,8 +65,10 @@ class MomentsDocument(Document):
     def _check_together(self) -> Self:
         """Tidy the classes' names, and check all that takes no matrix algebra."""
         distinct(self.columns.columns, "columns")
-        if tuple(self.levels) != (*self.columns.categorical, *self.columns.text):
-            raise KeyFault("levels", "must have the categorical columns, and then the text columns")
+        if set(self.levels) != set(self.columns.coded):
+            raise KeyFault("levels", "must have the categorical columns and the text columns")
+        if not set(self.columns.scored) <= set(self.levels):
+            raise KeyFault("columns.scored", "must name categorical or text columns")
         names = distinct((entry.name for entry in self.classes), "classes[{}].name")
         for entry, name in zip(self.classes, names, strict=True):
             entry.name = name
@@ -116,7 +118,8 @@ class MomentsDocument(Document):
         moments = [entry.moments for entry in self.classes if entry.moments]
         if len(moments) < len(self.classes):
             raise KeyFault("moments", "is missing in some class")
-        d = len(self.columns.numeric) + sum(map(len, self.levels.values()))
+        indicators = sum(len(levels) for column, levels in self.levels.items() if column not in self.columns.scored)
+        d = len(self.columns.numeric) + indicators
         shape = check_shape(self.pooled_scatter, "pooled_scatter", (d,), (d, d))
         if moments:  # the classes may keep less than the pooled scatter does, but all keep the same
             shape = check_shape(moments[0].scatter, "scatter", (d,), shape)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayescli.arrays import Array
+from bayescli.arrays import Array, tallied
 from bayescli.errors import Place
 from bayescli.fit.moments import Moments
 from bayescli.fit.sample import Sample
@@ -41,10 +41,7 @@ def dump_moments(summary: Summary) -> bytes:
         )
         for k, name in enumerate(summary.classes)
     ]
-    levels = {
-        column: {level: census.levels[column, level] for level in names}
-        for column, names in summary.schema.categories.items()
-    }
+    levels = {column: _rows_by_level(summary, column) for column in summary.schema.categories}
     document = MomentsDocument.model_construct(
         format=FORMAT,
         version=VERSION,
@@ -58,6 +55,14 @@ def dump_moments(summary: Summary) -> bytes:
         sample=_sample_entry(summary),
     )
     return json_file.dump(document)
+
+
+def _rows_by_level(summary: Summary, column: str) -> dict[str, int]:
+    """A scored column is counted only in the sample."""
+    levels = summary.schema.categories[column]
+    if column in summary.roles.scored:
+        return tallied(levels, np.bincount(summary.rows.codes_of(column) + 1)[1:])
+    return {level: summary.census.levels[column, level] for level in levels}
 
 
 def _class_moments(moments: Moments, k: int) -> ClassMoments:
@@ -99,7 +104,8 @@ def parse_moments(content: bytes, source: str) -> Summary:
 
 
 def _census(document: MomentsDocument) -> Census:
-    levels = {(column, level): rows for column, counts in document.levels.items() for level, rows in counts.items()}
+    counted = {column: counts for column, counts in document.levels.items() if column not in document.columns.scored}
+    levels = {(column, level): rows for column, counts in counted.items() for level, rows in counts.items()}
     return Census(
         weight=Counter({entry.name: entry.weight for entry in document.classes}),
         rows=Counter({entry.name: entry.rows for entry in document.classes}),
@@ -112,7 +118,7 @@ def _census(document: MomentsDocument) -> Census:
 def _sample(document: MomentsDocument, schema: Schema, classes: Names) -> Sample:
     sample = document.sample
     size = len(sample.label)
-    codes = np.array(sample.codes or [], np.int16).reshape(size, len(schema.categories))
+    codes = np.array(sample.codes or [], np.int32).reshape(size, len(schema.categories))
     rows = Dataset(
         schema,
         np.array(sample.values, float).reshape(size, len(schema.numeric)),  # null becomes NaN
@@ -130,7 +136,7 @@ def _sample(document: MomentsDocument, schema: Schema, classes: Names) -> Sample
 def _moments(document: MomentsDocument, schema: Schema, classes: Names) -> Moments | None:
     if document.pooled_scatter is None:
         return None
-    features = schema.with_base_levels().features
+    features = schema.only(set(schema.columns) - set(document.columns.scored)).with_base_levels().features
     entries = [entry.moments for entry in document.classes if entry.moments]
     pooled = _scatter(document.pooled_scatter, "pooled_scatter")
     scatters = [_scatter(entry.scatter, "scatter") for entry in entries]

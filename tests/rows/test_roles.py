@@ -23,10 +23,10 @@ def test_text_is_used_unless_it_is_a_name_a_date_or_turned_off(cli):
         assert cli.fit(data, "-l", "y", *options)["features"] == ["v0", "v1"]
 
 
-def test_a_text_column_may_gain_too_many_values_late(cli, block_size):
+def test_a_text_column_may_gain_many_values_late(cli, block_size):
     block_size(20_000)
     frame = blobs(12_000).assign(code=[f"k{i % 3 if i < 11_000 else i}" for i in range(12_000)])
-    assert cli.fit(write("t.csv", frame), "-l", "y")["features"] == ["v0", "v1"]
+    assert list(cli.fit(write("t.csv", frame), "-l", "y")["level_scores"]["code"]) == ["k0", "k1", "k2"]
 
 
 FRAME = pd.read_csv(IRIS)

@@ -80,7 +80,7 @@ def test_a_model_of_version_2_opens_whole():
 def test_moments_of_version_2_open_whole(cli):
     content = (FIXTURES / "moments-2.json").read_bytes()
     expected = json.loads(content) | {"version": 3}
-    expected["columns"]["missing_codes"] = []
+    expected["columns"] |= {"missing_codes": [], "scored": []}
     assert json.loads(dump_moments(parse_moments(content, "fixture"))) == expected
     assert [entry["count"] for entry in cli.fit(FIXTURES / "moments-2.json")["classes"]] == [93, 507]
 

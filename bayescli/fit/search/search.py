@@ -223,6 +223,7 @@ class Search:
         def grid_of(fold: Fold) -> Array:
             training = fold.training.under(recipe.transforms)
             x = filled[fold.scored]
+            training.rescore(x, fold.scored)
             if recipe.selected:
                 x = x[:, selected_features(training, recipe.selected)]
             log_f = np.full((len(shrinkages), len(self._sizes), len(x)), IMPOSSIBLE_IN_SINGLES, np.float32)

@@ -30,10 +30,10 @@ def _divide_classes(label: Indices, count: int, divide: Callable[[Indices, int],
 
 
 class Clusters:
-    """Clusters are found among the standardised numeric features, or among all features if none is numeric."""
+    """Clusters are found among the standardised numbers and scores, or among all features if there are none."""
 
     def __init__(self, design: Design) -> None:
-        numeric = np.array([feature.is_numeric for feature in design.features])
+        numeric = np.array([not feature.is_binary for feature in design.features])
         x = design.x[:, numeric] if numeric.any() else design.x
         deviations = x.std(axis=0)
         self._points = ((x - x.mean(axis=0)) / np.where(deviations > 0, deviations, 1)).astype(np.float32)
@@ -160,7 +160,7 @@ def _binned(design: Design) -> tuple[Indices, Indices]:
     bins = np.empty(design.x.shape, np.int32)
     starts = [0]
     for j, feature in enumerate(design.features):
-        edges = quantiles[:, j] if feature.is_numeric else np.array([0.5])
+        edges = np.array([0.5]) if feature.is_binary else quantiles[:, j]
         edges = edges[np.r_[True, edges[1:] > edges[:-1]]]
         bins[:, j] = starts[-1] + (design.x[:, j] > edges[:, None]).sum(axis=0, dtype=np.int32)
         starts.append(starts[-1] + len(edges) + 1)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bayescli.arrays import Indices
 from bayescli.fit import tuning
 from bayescli.fit.steps.incomplete import informatively_missing
 from bayescli.fit.summary import Summary
@@ -20,13 +21,21 @@ def unusable_columns(summary: Summary, options: FitOptions) -> dict[str, str]:
     if not roles.features_named:
         constant = _truly_constant({roles.numeric[j] for j in np.flatnonzero(lowest == highest)}, summary, options)
         reasons |= {name: Reason.CONSTANT for name in roles.numeric if name in constant}
-    for column, levels in summary.schema.categories.items():
+    for (column, levels), codes in zip(summary.schema.categories.items(), summary.rows.codes.T, strict=True):
         known_rows = summary.census.rows.total() - summary.census.missing[column]
         if len(levels) < 2:
             reasons[column] = Reason.CONSTANT if levels else Reason.EMPTY
+        elif column in roles.scored:
+            if _share_in_common_levels(codes) <= (0.5 if column in roles.text else 0):
+                reasons[column] = Reason.RARE_LEVELS
         elif column in roles.text and known_rows < tuning.ROWS_PER_LEVEL * len(levels):
             reasons[column] = Reason.RARE_LEVELS
     return reasons
+
+
+def _share_in_common_levels(codes: Indices) -> float:
+    sizes = np.bincount(codes[codes >= 0])
+    return float(sizes[sizes >= tuning.ROWS_PER_LEVEL].sum() / sizes.sum())
 
 
 def _truly_constant(columns: set[str], summary: Summary, options: FitOptions) -> set[str]:

@@ -5,7 +5,7 @@ import numpy as np
 from bayescli.arrays import off_diagonal
 from bayescli.model.model import Model
 from bayescli.model.training import Training
-from bayescli.names import listed
+from bayescli.names import counted, listed
 from bayescli.reports.numbers import number
 from bayescli.reports.text.page import Page, heading, paragraph, remark
 
@@ -21,6 +21,10 @@ def shape_lines(model: Model) -> Page:
     if model.densities.is_mixture:
         sizes = model.densities.sizes
         yield paragraph(f"Components: {sizes.sum()} Gaussians in all, and up to {sizes.max()} for a class.")
+    if model.schema.scores:
+        columns = listed(model.schema.scores, NAMES_IN_A_SENTENCE)
+        values = counted(sum(map(len, model.schema.scores.values())), "value")
+        yield paragraph(f"Level scores: the values in {columns} became numbers. The model file lists {values} by name.")
     if model.schema.flagged:
         columns = listed(model.schema.flagged, NAMES_IN_A_SENTENCE)
         yield paragraph(f"Being missing is evidence of the class in {columns}.")

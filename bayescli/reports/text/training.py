@@ -84,8 +84,8 @@ def _features(model: Model, training: Training) -> Page:
         return
     if model.schema.numeric:
         yield paragraph(f"Numbers: {listed(model.schema.numeric)}.")
-    if model.schema.categories:
-        yield paragraph(f"Categories: {listed(model.schema.categories)}.")
+    if model.schema.indicated:
+        yield paragraph(f"Categories: {listed(model.schema.indicated)}.")
 
 
 def _selection_step(step: SelectionStep) -> str:
