@@ -85,6 +85,22 @@ def test_moments_of_version_2_open_whole(cli):
     assert [entry["count"] for entry in cli.fit(FIXTURES / "moments-2.json")["classes"]] == [93, 507]
 
 
+def test_a_model_of_version_3_opens_whole():
+    model = bayescli.load(FIXTURES / "model-3.json")
+    model.save("again.json")
+    assert read_json("again.json") == read_json(FIXTURES / "model-3.json")
+    scores = model.classify(pd.DataFrame({"amount": [0.5, -999, 0.5], "shop": ["S3", "S3", "new"]}))
+    np.testing.assert_allclose(scores.p_a, [0.363797494958, 0.459936813520, 0.511092470123], rtol=1e-9)
+
+
+def test_moments_of_version_3_open_whole(cli):
+    content = (FIXTURES / "moments-3.json").read_bytes()
+    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == json.loads(content)
+    model = cli.fit(FIXTURES / "moments-3.json")
+    assert (model["features"], model["missing_codes"]) == (["amount", "score(shop)"], ["-999"])
+    assert [entry["count"] for entry in model["classes"]] == [341, 259]
+
+
 def test_a_key_that_stands_twice_is_refused(cli):
     cli.refuses(
         "inspect",
