@@ -209,7 +209,8 @@ class Search:
             return (1,)
         # Under `full`, a feature that hardly varies in one class would decide a row by itself.
         moments = components(self._data, recipe, "diagonal").moments
-        return (1,) if (moments.class_diagonals < moments.weight[:, None] * moments.rounding).any() else (1, 0)
+        variances = moments.class_diagonals / moments.weight[:, None]
+        return (1,) if (variances < Blend(rounded=True).rounding(moments)).any() else (1, 0)
 
     def _exact_trial(self, recipe: Recipe) -> list[Trial]:
         log_f = held_out(partial(fit, recipe), self._folds)
@@ -232,7 +233,7 @@ class Search:
 
         log_f = np.concatenate(list(self._folds.map(grid_of)), axis=2)
         regular = np.flatnonzero(~np.isnan(log_f).any(axis=(1, 2)))
-        return {replace(recipe, blend=replace(blend, shrinkage=shrinkages[g])): log_f[g] for g in regular}
+        return {replace(recipe, blend=replace(blend, shrinkage=shrinkages[g])): log_f[g] for g in regular.tolist()}
 
     def _trials(self, log_likelihoods: Mapping[Recipe, Array]) -> list[Trial]:
         calibrator = Calibrator(np.array(list(log_likelihoods.values())), self._at_stakes)

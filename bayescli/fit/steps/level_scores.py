@@ -67,7 +67,7 @@ def _prior_rows(table: Array) -> float:
     chi_square = quotient((table - expected) ** 2, expected).sum() / max(int(np.count_nonzero(shares)) - 1, 1)
     by_chance = np.count_nonzero(n) - 1
     if_pure = n.sum() - quotient(float(n @ n), n.sum())  # what is expected if each level had just one class
-    likeness = float(quotient(chi_square - by_chance, if_pure - by_chance))
+    likeness = float(quotient(float(chi_square - by_chance), if_pure - by_chance))
     least, most = tuning.SCORE_PRIOR_ROWS
     return max(1 / max(likeness, 1 / (most + 1)) - 1, least)
 

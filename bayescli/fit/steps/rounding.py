@@ -27,4 +27,4 @@ def _steps(columns: Array) -> Array:
     distances = np.sort(np.minimum(ordered - below, above - ordered), axis=1)  # those of missing cells come last
     known = np.count_nonzero(~np.isnan(ordered), axis=1)
     medians = distances[np.arange(len(distances)), np.maximum(known - 1, 0) // 2]
-    return np.where(np.isfinite(medians), medians, 0)
+    return np.asarray(np.where(np.isfinite(medians), medians, 0))
