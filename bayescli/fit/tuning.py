@@ -136,6 +136,7 @@ MOST_INDICATED_LEVELS = 50  # more indicators would swamp the other features, so
 MOST_INDICATORS = 500  # of all columns together; more would be slow, and need a large matrix
 MOST_SCORES = 5  # for one column, however many the classes are
 SCORE_FOLDS = 10  # so that the scores that a fit sees are nearly as good as those of new rows
+SCORE_Z = 2.5  # by which held-out scores must favour the true class; noise spreads √2 times as wide as a normal
 SCORE_PRIOR_ROWS = (1, 1000)  # the range of the imaginary rows that draw a level's score towards 0
 ROWS_PER_LEVEL = 5  # rarer levels cannot be learnt
 

@@ -48,6 +48,10 @@ def train(
         options = replace(options, screens=not roles.features_named, named=(*roles.categorical, *roles.logged))
     check_moments_serve(summary, options)
     data = TrainingSet.of(summary, options)
+    if idle := _idle_columns(data):
+        summary = summary.without(dict.fromkeys(idle, Reason.IDLE_LEVELS))
+        roles = summary.roles
+        data = TrainingSet.of(summary, options)
     check_training_rows(summary, data, source, listener)
     shares = Rule(data.counts / data.counts.sum())
     learnt = learn(data, rule.applied_to(shares, data.rows.classes), context.map, listener.progress)
@@ -65,6 +69,13 @@ def train(
     model = replace(learnt.model, label=roles.label, training=record, missing_codes=roles.missing_codes)
     roles = roles.without(dict.fromkeys(record.screened_out or (), Reason.NO_SIGNAL))
     return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
+
+
+def _idle_columns(data: TrainingSet) -> list[str]:
+    """Return the columns of many levels whose scores are all 0, unless the user wants them or they are all there is."""
+    options = data.options
+    idle = [column for column, scores in data.schema.scores.items() if not len(scores) and column not in options.named]
+    return idle if options.screens and len(idle) < len(data.rows.schema.columns) else []
 
 
 def _with_classical_tests(record: Training, learnt: Learnt) -> Training:

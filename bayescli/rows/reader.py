@@ -81,15 +81,18 @@ class Reader:
         return schema, _side_by_side([cells.codes for cells in columns.values()], len(block.x))
 
     def _known_levels(self, block: Block, schema: Schema) -> tuple[Schema, Indices]:
-        """A column whose levels the schema does not list keeps the block's own."""
-        levels = {}
+        """A column for which the schema has neither levels nor scores keeps the block's own levels."""
+        own_levels = {}
         columns = []
         for name, known in schema.categories.items():
             cells = self._levels(block, name)
-            levels[name] = known or cells.names
-            columns.append(recoded(cells.codes, spelt_as(cells.names, known), known) if known else cells.codes)
-        if not all(schema.categories.values()):
-            schema = replace(schema, categories=levels)
+            if known or name in schema.scores:
+                columns.append(recoded(cells.codes, spelt_as(cells.names, known), known))
+            else:
+                own_levels[name] = cells.names
+                columns.append(cells.codes)
+        if own_levels:
+            schema = replace(schema, categories={**schema.categories, **own_levels})
         return schema, _side_by_side(columns, len(block.x))
 
     def _labels(self, block: Block) -> tuple[Names, Indices]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from string import digits
 
 import numpy as np
 
@@ -77,11 +78,17 @@ def roles_in(table: Table, roles: Roles, listener: Listener) -> Roles:
     found = {j for name in known if name for j in table.index.matches(name)}
     if extra := [name for j, name in enumerate(table.columns) if name and j not in found]:
         listener.warn(f"{table.name} has {listed(extra)}, which the first input lacks; left out.")
-    if clash := [name for name in roles.numeric for column in roles.coded if name.startswith(f"{column}=")]:
-        raise DataError(f"{table.name}: the column {listed(clash)} is named like an indicator.", "Rename it.")
+    if clash := [name for name in roles.numeric for column in roles.coded if _is_named_like_a_feature_of(column, name)]:
+        raise DataError(
+            f"{table.name}: the column {listed(clash)} is named like an indicator or a score.", "Rename it."
+        )
     if table.is_file:
         _warn_of_numbers_in_text_columns(table, roles, listener)
     return roles
+
+
+def _is_named_like_a_feature_of(column: str, name: str) -> bool:
+    return name.startswith(f"{column}=") or (name.startswith("score") and name[5:].lstrip(digits) == f"({column})")
 
 
 def _with_named_features(roles: Roles, table: Table, features: Names, uses_text: bool) -> Roles:

@@ -1,5 +1,6 @@
 """The keys of the model file, and how they must fit together. The JSON Schema is made from them."""
 
+import re
 import sys
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self
@@ -7,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, StrictFloat, model_validator
 
+from bayescli.arrays import Array
 from bayescli.errors import OptionError
 from bayescli.limits import MAX_FEATURES, check_size
 from bayescli.model.preferences import PRIOR_SLACK, normalised_priors
@@ -80,7 +82,7 @@ class ModelDocument(Document):
     label: str | None = None
     features: Annotated[list[str], Field(min_length=1)]
     categories: dict[str, Annotated[list[str], Field(min_length=2)]] | None = None
-    level_scores: dict[str, Annotated[dict[str, Scores], Field(min_length=1)]] | None = None
+    level_scores: dict[str, dict[str, Scores]] | None = None
     transforms: dict[str, TransformEntry] | None = None
     missing_flags: list[str] | None = None
     missing_codes: list[str] | None = None
@@ -104,8 +106,15 @@ class ModelDocument(Document):
         """Return the schema of the indicators, scores and flags alone."""
         by_level = self.level_scores or {}
         categories = {column: tuple(levels) for column, levels in ((self.categories or {}) | by_level).items()}
-        scores = {column: np.array(list(levels.values())) for column, levels in by_level.items()}
+        scores = {column: self._score_table(column, levels) for column, levels in by_level.items()}
         return Schema((), categories, tuple(self.missing_flags or ()), scores=scores)
+
+    def _score_table(self, column: str, by_level: dict[str, Vector]) -> Array:
+        """If no level is listed, only the features tell how many scores there are."""
+        if by_level:
+            return np.array(list(by_level.values()))
+        numbers = [re.fullmatch(rf"score(\d{{1,4}})\({re.escape(column)}\)", name) for name in self.features]
+        return np.empty((0, max((max(int(found[1]), 2) for found in numbers if found), default=1)))
 
     def derived_features(self) -> dict[str, Feature]:
         return {feature.name: feature for feature in self.derived_schema().features}

@@ -34,7 +34,8 @@ def rows_of(codes, label, classes=2):
 
 def test_a_score_is_the_smoothed_log_odds_of_its_level_less_those_of_all(random, monkeypatch):
     monkeypatch.setattr(level_scores, "_prior_rows", lambda table: 7.0)
-    frame = pd.DataFrame({"code": random.integers(20, size=400), "label": (random.random(400) < 0.3) * 1})
+    code = random.integers(20, size=400)
+    frame = pd.DataFrame({"code": code, "label": (random.random(400) < code / 25) * 1})
     fold = np.arange(400) % 10
     found = LevelScores.of(rows_of(frame.code.to_numpy(), frame.label.to_numpy()), "shop", fold)
 
@@ -98,7 +99,7 @@ def test_scores_that_are_written_by_hand(cli):
     model = typed(*classes, **keys, level_scores={"shop": {"S1": [1.5, 0], "S2": [-1, 1]}})
     scores = cli.classify(model, write("q.csv", "shop,n\nS1,1\nS2,2\nnew,3\n,4\n"))
     np.testing.assert_allclose(posteriors(scores)[:, 1], expit([-1, -1.5, -2.5, 0]))
-    for wrong in ({"S1": [1, 0], "S2": [1]}, {"S1": [1, 2, 3]}, {}):
+    for wrong in ({"S1": [1, 0], "S2": [1]}, {"S1": [1, 2, 3]}):
         cli.refuses("inspect", typed(*classes, **keys, level_scores={"shop": wrong}), naming=["level_scores.shop"])
 
 
@@ -161,3 +162,28 @@ def test_subjects_are_not_learnt_by_heart(cli, name, purity):
     data = write("t.csv", blobs(1000, gap=0).assign(**{name: [f"P{i}" for i in who]}, y=y))
     assert "--groups" in cli("train", data, "-l", "y", "-q", "-o", "m.json").err
     assert read_json("m.json")["features"] == ["v0", "v1"]
+
+
+@pytest.mark.parametrize("options", [[], ["--categorical", "site"]])
+@pytest.mark.parametrize(("cases", "size"), [(2, 10), (10, 20)])
+def test_a_set_mix_of_classes_in_each_level_does_not_give_the_label_away(cli, options, cases, size):
+    def study(seed):
+        is_case = np.arange(2000) % size < cases
+        x = np.random.default_rng(seed).normal(size=2000) + 0.7 * is_case
+        return pd.DataFrame({"site": [f"H{i // size}" for i in range(2000)], "x": x, "y": is_case})
+
+    model = cli.train(write("t.csv", study(0)), "-l", "y", *options)
+    assert ("score(site)" in read_json(model)["features"]) == bool(options)
+    fresh = cli.report("error-rate", model, write("q.csv", study(1)))["observed"]["log_loss"]
+    assert read_json(model)["training"]["leave_one_out"]["log_loss"] == pytest.approx(fresh, abs=0.03)
+    assert cli.report("error-rate", model, "t.csv", "--cv", 3)["observed"]["log_loss"] == pytest.approx(fresh, abs=0.03)
+
+
+@pytest.mark.parametrize("classes", ["ab", "abcd"])
+def test_a_model_that_lists_no_level_opens(cli, classes):
+    frame = sales(2000)[0].assign(y=list(classes) * (2000 // len(classes)))
+    model = cli.train(write("t.csv", frame), "--categorical", "shop")
+    assert read_json(model)["level_scores"] == {"shop": {}}
+    assert len(cli.classify(model, "t.csv")) == 2000
+    assert "all score 0" in cli("inspect", model).out
+    cli.refuses("train", write("t.csv", frame.rename(columns={"amount": "score(shop)"})), naming=["Rename"])

@@ -15,7 +15,7 @@ from bayescli.model.dataset import MISSING, Dataset
 
 @dataclass(frozen=True, eq=False)
 class LevelScores:
-    is_listed: Mask  # by level: whether it has enough rows to get a score
+    is_listed: Mask  # by level: whether it has enough rows, in a column that tells something
     by_level: Array  # (levels, scores), 0 where a level is not listed
     by_row: Array  # (rows, scores), each from the folds but the row's own, or a fit would learn the label from it
 
@@ -40,10 +40,17 @@ class LevelScores:
         directions = _leading_directions(by_class, table, count)
         by_row = np.zeros((len(rows), count))
         by_row[codes == MISSING] = np.nan
+        gains = np.zeros(len(rows))
         for own in members(fold[known], tuning.SCORE_FOLDS):
-            own_table, own_sizes = tables(known[own])
-            from_others = _log_ratios(np.maximum(table - own_table, 0), sizes - own_sizes, prior_rows) @ directions
-            by_row[known[own]] = from_others[codes[known[own]]]
+            held = known[own]
+            own_table, own_sizes = tables(held)
+            from_others = _log_ratios(np.maximum(table - own_table, 0), sizes - own_sizes, prior_rows)
+            by_row[held] = (from_others @ directions)[codes[held]]
+            gains[held] = from_others[codes[held], rows.label[held]] - (from_others @ _shares(table))[codes[held]]
+        # Where each level has a set mix of classes, as in a matched study, a row's class is the one that the other
+        # folds lack. A fit would learn that, and it does not hold for new rows. So the scores must point the right way.
+        if weights @ gains <= tuning.SCORE_Z * np.linalg.norm(weights * gains):
+            return cls(np.zeros(levels, bool), np.zeros((levels, count)), 0 * by_row)
         return cls(sizes >= tuning.ROWS_PER_LEVEL, by_class @ directions, by_row)
 
 

@@ -21,8 +21,10 @@ def shape_lines(model: Model) -> Page:
     if model.densities.is_mixture:
         sizes = model.densities.sizes
         yield paragraph(f"Components: {sizes.sum()} Gaussians in all, and up to {sizes.max()} for a class.")
-    if model.schema.scores:
-        columns = listed(model.schema.scores, NAMES_IN_A_SENTENCE)
+    if idle := [column for column, scores in model.schema.scores.items() if not len(scores)]:
+        yield paragraph(f"The values in {listed(idle, NAMES_IN_A_SENTENCE)} tell nothing of the class, so all score 0.")
+    if scored := [column for column in model.schema.scores if column not in idle]:
+        columns = listed(scored, NAMES_IN_A_SENTENCE)
         values = counted(sum(map(len, model.schema.scores.values())), "value")
         yield paragraph(f"Level scores: the values in {columns} became numbers. The model file lists {values} by name.")
     if model.schema.flagged:
