@@ -42,7 +42,7 @@ def columns_to_score(sizes: Mapping[str, int], roles: Roles, options: FitOptions
     indicators = unscored.total() - len(unscored)
     for column, size in unscored.most_common():
         is_large_text = column in roles.text and size > tuning.MOST_INDICATED_LEVELS
-        crowds = indicators > tuning.MOST_INDICATORS and size - 1 > tuning.MOST_SCORES
+        crowds = indicators > tuning.MOST_INDICATORS and size - 1 > tuning.FEW_SCORES
         if options.is_auto and (is_large_text or crowds):
             scored.append(column)
             indicators -= size - 1

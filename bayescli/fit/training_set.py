@@ -192,7 +192,7 @@ def _score_folds(rows: Dataset) -> Indices:
 
 
 def _with_room_for_scores(rows: Dataset) -> Dataset:
-    count = min(len(rows.classes) - 1, tuning.MOST_SCORES)
+    count = min(len(rows.classes) - 1, max(tuning.MOST_SCORES // len(rows.schema.scores), tuning.FEW_SCORES))
     zeros = {column: np.zeros((len(table), count)) for column, table in rows.schema.scores.items()}
     return replace(rows, schema=replace(rows.schema, scores=zeros))
 

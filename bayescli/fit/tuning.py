@@ -134,7 +134,8 @@ LEAST_FLAGGED_CELLS = 5  # below which the χ² approximation fails
 
 MOST_INDICATED_LEVELS = 50  # more indicators would swamp the other features, so a larger column gets level scores
 MOST_INDICATORS = 500  # of all columns together; more would be slow, and need a large matrix
-MOST_SCORES = 5  # for one column, however many the classes are
+MOST_SCORES = 50  # of all columns together, however many the classes are,
+FEW_SCORES = 5  # though each column may have so many
 SCORE_FOLDS = 10  # so that the scores that a fit sees are nearly as good as those of new rows
 SCORE_Z = 2.5  # by which held-out scores must favour the true class; noise spreads √2 times as wide as a normal
 SCORE_PRIOR_ROWS = (1, 1000)  # the range of the imaginary rows that draw a level's score towards 0

@@ -60,14 +60,14 @@ def test_scores_come_near_the_truth():
     assert log_loss(fresh.y, model.classify(fresh).p_b) < 1.03 * log_loss(fresh.y, chance)
 
 
-def test_many_classes_get_a_few_scores():
+def test_more_classes_get_more_scores():
     random = np.random.default_rng(0)
     shop = random.integers(160, size=6000)
     y = np.where(random.random(6000) < 0.6, shop % 8, random.integers(8, size=6000))
     frame = pd.DataFrame({"shop": [f"S{i}" for i in shop], "y": [f"c{k}" for k in y]})
     model = bayescli.train(frame[:4000], "y")
-    assert model.features == tuple(f"score{i}(shop)" for i in range(1, 6))
-    assert model.error_rate(frame[4000:])["observed"]["error_rate"] < 0.42  # 0.35 at best
+    assert model.features == tuple(f"score{i}(shop)" for i in range(1, 8))
+    assert model.error_rate(frame[4000:])["observed"]["error_rate"] < 0.38  # 0.35 at best
 
 
 @pytest.mark.parametrize("copies", [1, 2])
