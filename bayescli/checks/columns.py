@@ -37,7 +37,7 @@ def with_usable_columns(
     if columns.guesses and not summary.roles.features_named:
         summary = summary.without(shuffled_row_numbers(summary, listener))
         if fit.is_auto:
-            summary = summary.without(_subjects(summary, listener))
+            summary = _with_subjects_as_groups(summary, listener)
             summary = summary.without(_labels_in_disguise(summary, listener))
     return summary
 
@@ -51,7 +51,7 @@ def check_some_feature_is_left(roles: Roles, source: str) -> None:
         )
 
 
-def _subjects(summary: Summary, listener: Listener) -> dict[str, str]:
+def _with_subjects_as_groups(summary: Summary, listener: Listener) -> Summary:
     """Find text of many levels whose scores would learn each subject by heart, and so promise far too little error."""
     rows = summary.rows
     candidates = [
@@ -59,10 +59,14 @@ def _subjects(summary: Summary, listener: Listener) -> dict[str, str]:
     ]
     found = [c for c in candidates if is_named_like_a_subject(c) or _explained(_by_level(rows, c)) > SUBJECT_SHARE]
     if len(found) in (0, len(summary.roles.columns)):
-        return {}
+        return summary
     fact = f"Left out {listed(found)}, which {Reason.SUBJECT}."
-    listener.warn(fact, "If it does, name it in `groups`. If new rows will have the same values, use `categorical`.")
-    return dict.fromkeys(found, Reason.SUBJECT)
+    if summary.roles.groups is None:
+        coarsest = min(found, key=lambda column: len(rows.schema.categories[column]))
+        summary = summary.grouped_by(coarsest)
+        fact += f" The rows of each '{coarsest}' stayed in one fold."
+    listener.warn(fact, "If new rows will have the same values, name it in `categorical`.")
+    return summary.without(dict.fromkeys(found, Reason.SUBJECT))
 
 
 def _by_level(rows: Dataset, column: str) -> Array:

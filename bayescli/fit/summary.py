@@ -139,6 +139,11 @@ class Summary:
         ranges = _widest(*(part.ranges or _ranges(part.sample.rows) for part in (self, other)))
         return replace(joined, stored_moments=moments, ranges=ranges)
 
+    def grouped_by(self, column: str) -> Summary:
+        """Take a text column for the groups. No rows may be added afterwards."""
+        sample = self.sample.settled.changed(lambda rows: replace(rows, group=rows.codes_of(column).astype(int)))
+        return replace(self, roles=replace(self.roles, groups=column), sample=sample)
+
     def scoring(self, columns: Names) -> Summary:
         """Give those columns scores in place of indicators. The sample is enough for that."""
         if set(columns) <= set(self.roles.scored):

@@ -160,8 +160,18 @@ def test_subjects_are_not_learnt_by_heart(cli, name, purity):
     who = np.arange(1000) // 10
     y = np.where((who % 2 == 0) == (random.random(1000) < purity), "a", "b")
     data = write("t.csv", blobs(1000, gap=0).assign(**{name: [f"P{i}" for i in who]}, y=y))
-    assert "--groups" in cli("train", data, "-l", "y", "-q", "-o", "m.json").err
-    assert read_json("m.json")["features"] == ["v0", "v1"]
+    assert "name the subject" in cli("train", data, "-l", "y", "-q", "-o", "m.json").err
+    model = read_json("m.json")
+    assert (model["features"], model["training"]["steps"]["groups"]) == (["v0", "v1"], name)
+    assert cli.report("error-rate", "m.json", data, "--cv", 3)["observed"]["error_rate"] > 0.4
+
+
+def test_a_town_does_not_learn_its_subjects_by_heart(cli):
+    random = np.random.default_rng(0)
+    who = np.arange(3000) // 6
+    columns = {"who": np.char.add("P", who.astype(str)), "town": np.char.add("T", (who % 100).astype(str))}
+    frame = blobs(3000, gap=0).assign(**columns, y=random.choice(["a", "b"], 500)[who])
+    assert cli.fit(write("t.csv", frame), "-l", "y")["training"]["leave_one_out"]["error_rate"] > 0.44
 
 
 @pytest.mark.parametrize("options", [[], ["--categorical", "site"]])
