@@ -28,6 +28,9 @@ def with_usable_columns(
     empty = [name for name in summary.roles.numeric if name in reasons]
     if empty and summary.roles.features_named:
         raise DataError(f"The feature {listed(empty)} has no numbers to learn from.", "Take it out of `features`.")
+    if thin := [name for name, reason in reasons.items() if reason == Reason.THIN_SAMPLE]:
+        fact = f"Left out {listed(thin)}: the sample of {len(summary.rows):,} rows has too few for each of its values."
+        listener.warn(fact, "To use it, give `sample` more rows.")
     summary = summary.without(reasons)
     check_some_feature_is_left(summary.roles, source)
     values = summary.rows.values

@@ -20,6 +20,7 @@ class Reason:
     DATES = "dates or times"
     MANY_LEVELS = "text with too many different values"
     RARE_LEVELS = "text with under five rows for each value"
+    THIN_SAMPLE = "text with too many different values for the sample"
     IDLE_LEVELS = "text whose many values tell nothing of the class"
     SUBJECT = "seems to name the subject of each row"
     SAME_NAME = "text under a name that another column has too"

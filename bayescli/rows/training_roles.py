@@ -10,7 +10,6 @@ from bayescli.checks import identifiers
 from bayescli.checks.columns import check_some_feature_is_left
 from bayescli.checks.stray_rows import check_row_names
 from bayescli.errors import DataError, Listener, OptionError
-from bayescli.fit import tuning
 from bayescli.limits import check_size
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed, union
@@ -20,6 +19,7 @@ from bayescli.tables.spelling import are_booleans, are_mostly_amounts, is_number
 from bayescli.tables.table import JUDGED_CELLS, Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
+ROWS_TO_SEE_LEVELS = 1000  # in fewer rows, as in a short first file, even shops or towns seldom repeat
 CHANCE_COUNTER_COLUMNS = 100  # among so many columns of a short table, one may count up by chance
 
 
@@ -157,7 +157,7 @@ def _objection_to_text(column: SurveyedColumn) -> str | None:
         return Reason.SAME_NAME
     counts = column.levels.counts
     are_mostly_lone = 2 * np.count_nonzero(counts == 1) > counts.sum()
-    return Reason.MANY_LEVELS if len(counts) > tuning.MOST_INDICATED_LEVELS and are_mostly_lone else None
+    return Reason.MANY_LEVELS if counts.sum() >= ROWS_TO_SEE_LEVELS and are_mostly_lone else None
 
 
 def _warn_of_measurements(column: SurveyedColumn, listener: Listener) -> None:

@@ -197,3 +197,12 @@ def test_a_model_that_lists_no_level_opens(cli, classes):
     assert len(cli.classify(model, "t.csv")) == 2000
     assert "all score 0" in cli("inspect", model).out
     cli.refuses("train", write("t.csv", frame.rename(columns={"amount": "score(shop)"})), naming=["Rename"])
+
+
+def test_a_short_first_file_does_not_lose_the_column(cli):
+    frame, _ = sales(3000)
+    assert "level_scores" in cli.fit(write("first.csv", frame[:80]), write("rest.csv", frame[80:]))
+
+
+def test_a_sample_that_is_too_small_for_the_levels_is_named(cli):
+    assert "give --sample more rows" in cli("train", write("t.csv", sales(3000)[0]), "--sample", 200, "-q").err

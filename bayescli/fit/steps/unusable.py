@@ -27,7 +27,7 @@ def unusable_columns(summary: Summary, options: FitOptions) -> dict[str, str]:
             reasons[column] = Reason.CONSTANT if levels else Reason.EMPTY
         elif column in roles.scored:
             if _share_in_common_levels(codes) <= (0.5 if column in roles.text else 0):
-                reasons[column] = Reason.RARE_LEVELS
+                reasons[column] = Reason.MANY_LEVELS if summary.sample.is_whole else Reason.THIN_SAMPLE
         elif column in roles.text and known_rows < tuning.ROWS_PER_LEVEL * len(levels):
             reasons[column] = Reason.RARE_LEVELS
     return reasons
