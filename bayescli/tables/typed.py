@@ -97,16 +97,26 @@ class PandasTable(TypedTable):
 
     def _frame(self, rows: slice, request: Request, locate: Locate) -> Frame:
         cells = self._cells if rows.stop - rows.start >= self.rows else self._cells.iloc[rows]
+        carried = [self._labelled(cells, j) if j in self.nominal else cells.iloc[:, j] for j in request.carried]
+        cells = self._without_labelled_codes(cells)
         return Frame(
             numbers=self._floats(cells, request.numbers),
             untyped=self._untyped.intersection(request.numbers),
             is_single=self._is_single[list(request.numbers)],
             coded=lambda j, some: _factorized(self._labelled(cells, j).array[some]),
-            carried=[
-                _carried(self._labelled(cells, j) if j in self.nominal else cells.iloc[:, j]) for j in request.carried
-            ],
+            carried=list(map(_carried, carried)),
             locate=locate,
         )
+
+    def _without_labelled_codes(self, cells: pd.DataFrame) -> pd.DataFrame:
+        """A labelled value is missing if the user lists either it or its label, however its column is read."""
+        codes = {code.casefold() for code in self.options.na_values}
+        for j, labels in self._value_labels.items() if codes else ():
+            missing = [value for value, label in labels.items() if codes & {label.casefold(), cell_as_text(value)}]
+            if missing:
+                cells = cells.copy(deep=False)
+                cells.isetitem(j, cells.iloc[:, j].mask(cells.iloc[:, j].isin(missing)).array)
+        return cells
 
     def _labelled(self, cells: pd.DataFrame, position: int) -> pd.Series:
         """Return a column with its labels in place of the values that have one."""

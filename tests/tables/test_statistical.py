@@ -71,3 +71,12 @@ def test_nothing_in_an_arff_row_is_dropped(cli, extra, naming):
 def test_a_long_list_of_levels_with_a_fault_is_refused_at_once(cli):
     levels = ",".join(f"level{i}" for i in range(60))
     cli.refuses("train", arff_file(f"@attribute c {{{levels},New York}}", lambda i, cells: cells), naming=["line 3"])
+
+
+@pytest.mark.parametrize("name", ["t.dta", "t.sav"])
+@pytest.mark.parametrize("code", ["3", "Worst"])
+def test_a_labelled_value_is_missing_by_its_number_or_by_its_label(cli, name, code):
+    labelled_file(name, WORDS)
+    assert cli.fit(name, "--na-values", code, "--categorical", "pain")["categories"]["pain"] == ["bad", "mild", "none"]
+    model = cli.fit(name, "--na-values", code, "--features", "pain,v0", *SHARED)
+    assert sum(entry["count"] for entry in model["classes"]) == 60
