@@ -107,15 +107,16 @@ def _drift_in_words(found: list[Shift], source: str) -> str:
 
 
 def _shift_in_words(shift: Shift) -> str:
-    column, level, is_flag, _ = shift.feature
+    column, level, is_flag, score = shift.feature
     if is_flag:
         expected = f"the other columns suggest {shift.expected:.0%}"
         return f"'{column}' is missing in {shift.mean:.0%} of the rows, where {expected}"
     if level is not None:
         return f"'{column}' is '{level}' in {shift.mean:.1%} of the rows, against {shift.expected:.1%} in training"
+    if score is not None:
+        return f"'{column}' has other values than it mostly had in training, or they are spelt otherwise"
     means = f"its mean is {_rounded(shift.mean)}, against {_rounded(shift.expected)} in training"
-    size = _rounded(shift.size, 2)
-    return f"'{shift.feature.name}' has shifted by {size} standard deviations in mean or spread ({means})"
+    return f"'{column}' has shifted by {_rounded(shift.size, 2)} standard deviations in mean or spread ({means})"
 
 
 def _rounded(value: float, digits: int = 4) -> str:

@@ -28,7 +28,9 @@ def warn_of_wild_cells(summary: Summary, listener: Listener) -> None:
         remedy = "Check them. If such a value means missing, list it in `na_values`."
         listener.warn(f"Some values are far from all others: {_some_of(list(found.values()))}.", remedy)
     if codes := [words for name, words in _likely_codes(summary).items() if name not in found]:
-        remedy = "If so, empty those cells, or list the value in `na_values`, which applies to every column."
+        remedy = "If so, empty those cells."
+        if "0" not in summary.classes:  # which would go missing too
+            remedy += " Or list the value in `na_values`, which applies to every column."
         listener.warn(f"Some values may stand for missing: {_some_of(codes)}.", remedy)
 
 

@@ -122,7 +122,7 @@ def test_every_command_works_on_a_model_with_scores(cli):
     fresh = sales(4000, seed=1)[0].assign(web=["yes", "no"] * 2000)
     assert not cli("classify", model, write("q.csv", fresh), "-q").err
     shifted = fresh.assign(shop=f"S{SHOP_EFFECTS.argmax()}")
-    assert "'score(shop)' has shifted" in cli("classify", model, write("q.csv", shifted)).err
+    assert "'shop' has other values" in cli("classify", model, write("q.csv", shifted)).err
 
 
 def test_blocks_shards_and_python_give_one_model(cli, block_size):
