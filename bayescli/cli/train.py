@@ -25,9 +25,9 @@ def train(
 ) -> None:
     """Learn a model from labelled rows.
 
-    The default adds transforms, components and calibration where held-out rows show that they help.
+    Where it helps on held-out rows, the default drops columns and adds transforms, components and calibration.
 
-    A textbook --covariance adds none of these, and skips incomplete rows, unless you ask.
+    A textbook --covariance does none of this, and skips incomplete rows, unless you ask.
     """
     from bayescli.jobs import train as job
     from bayescli.rows.context import Context
