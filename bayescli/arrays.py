@@ -67,6 +67,16 @@ def distinct_rows(table: NDArray[Any]) -> tuple[Indices, Indices]:
     return first, kind
 
 
+def centred_ranks(values: Array) -> Array:
+    """Return each cell's rank in its column, from −½ to ½. Ties share their rank, and a missing cell gets 0."""
+    ranks = np.zeros(values.shape)
+    for j, column in enumerate(values.T):
+        known = ~np.isnan(column)
+        _, kind, counts = np.unique(column[known], return_inverse=True, return_counts=True)
+        ranks[known, j] = (counts.cumsum() - counts / 2)[kind] / len(kind) - 0.5
+    return ranks
+
+
 def log_sum_exp(terms: Array) -> Array:
     """Return log Σ exp(terms) over the first axis. The terms are overwritten."""
     top = np.maximum(terms.max(axis=0), np.finfo(terms.dtype).min)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, distinct_rows, members
+from bayescli.arrays import Array, Indices, Mask, any_in_row, centred_ranks, distinct_rows, members
 from bayescli.fit import tuning
 from bayescli.model.dataset import MISSING, Dataset
 from bayescli.options import FitOptions
@@ -138,29 +138,47 @@ def _may_have_copies(values: Array) -> bool:
 
 
 def _jumps_of_runs(rows: Dataset) -> Array | None:
+    """Return the jumps between rows, if neighbours are alike for some other reason than that the table is sorted."""
+    values = rows.values[:, :: rows.values.shape[1] // tuning.RUN_COLUMNS + 1]
+    by_class = members(rows.label, len(rows.classes))
+    if _jumps_between_alike_neighbours(values, by_class) is None:  # which is quicker to see than the sorting
+        return None
+    return _jumps_between_alike_neighbours(values[:, ~_follow_the_sorting(values, by_class)], by_class)
+
+
+def _follow_the_sorting(values: Array, by_class: list[Indices]) -> Mask:
+    """Return which columns the classes are sorted by, and which others go closely with those."""
+    x = np.concatenate([centred_ranks(values[own]) for own in by_class])
+    steps = np.sign(np.diff(x, axis=0))
+    is_sorted = abs(steps.sum(axis=0)) > tuning.SORTED_STEPS * np.count_nonzero(steps, axis=0)
+    x = _standardised(x)
+    return any_in_row(abs(x.T @ x[:, is_sorted]) > tuning.CORRELATION_WITH_THE_SORTING)
+
+
+def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> Array | None:
     """Return the jumps between rows, if most rows have the nearest row of their class among their neighbours.
 
     Neighbours are counted in two ways: a few rows either way, for slow drift, and up to the next jump, for subjects.
     """
-    columns = rows.values.shape[1]
+    rows, columns = values.shape
     if columns < 2:
         return None
-    x = _standardised(rows.values[:, :: columns // tuning.RUN_COLUMNS + 1])
+    x = _standardised(values)
     # Whitened, or a table that is sorted by one of several correlated columns would seem to move in small steps.
     correlation = x.T @ x + tuning.RUN_RIDGE * np.eye(x.shape[1])
     whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T.astype(np.float32)
 
-    jumps = np.zeros(len(rows))
+    jumps = np.zeros(rows)
     near = np.zeros(2)  # probes whose nearest row is a neighbour, in each way of counting
     by_chance = np.zeros(2)
     probed = 0
-    for own in members(rows.label, len(rows.classes)):
+    for own in by_class:
         points = x[own].astype(np.float32)
         whitened = points @ whitening
         jumps[own[1:]] = (np.diff(whitened, axis=0) ** 2).sum(axis=1)
         if len(own) <= 3 * tuning.RUN_NEIGHBOURHOOD:  # most rows would be neighbours
             continue
-        probes = np.arange(0, len(own), len(rows) // tuning.RUN_PROBES + 1)
+        probes = np.arange(0, len(own), rows // tuning.RUN_PROBES + 1)
         nearest = _nearest_other(points, probes)
         first, last = _neighbours(probes, starts_a_run=jumps[own] > whitened.var(axis=0).sum() / 2)
         near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
