@@ -27,6 +27,7 @@ _DATE = re.compile(
 DATE_CELLS = 50  # enough distinct cells to tell a column of dates
 DATE_LENGTH = 40  # no date is longer, and a long cell would be slow to match
 ROW_NUMBER_ROWS = 20  # fewer whole numbers may rise or fill their range by chance
+REGULAR_STEPS = 2 / 3  # lie within a factor of 2 of their median; of a sorted measurement, under half do
 COUNTER_ROWS = 8  # from this many, a column of 1, 2, 3... is at least worth a warning
 SHUFFLED_ROWS = 1000  # the look at the first rows settles any shorter file
 SHUFFLED_COLLISIONS = 20  # expected among the sampled numbers, if they were drawn at random from such a range
@@ -59,7 +60,7 @@ def are_whole(values: Array) -> Mask:
 
 
 def number_the_rows(cells: Array) -> bool:
-    """Whether whole numbers strictly rise or fall, count up in runs, or are distinct and fill most of their range."""
+    """Whether whole numbers move in regular steps, count up in runs, or are distinct and fill most of their range."""
     known = cells[~np.isnan(cells)]
     if len(known) < ROW_NUMBER_ROWS:
         return False
@@ -69,7 +70,13 @@ def number_the_rows(cells: Array) -> bool:
     steps = np.diff(known)
     counts_up = known[0] in (0, 1) and steps.min() >= 0 and steps.max() <= 1
     is_shuffled = len(known) <= span < FILLED_RANGE[1] * len(known) and _are_distinct(known)
-    return bool(steps.min() > 0 or steps.max() < 0 or counts_up or is_shuffled)
+    return bool(_are_regular(steps) or _are_regular(-steps) or counts_up or is_shuffled)
+
+
+def _are_regular(steps: Array) -> bool:
+    """The steps of a sorted measurement are uneven, while a numbering only skips some rows or starts a new block."""
+    usual = np.median(steps)
+    return bool(steps.min() > 0 and np.mean((usual / 2 <= steps) & (steps <= 2 * usual)) >= REGULAR_STEPS)
 
 
 def may_count_the_rows(cells: Array) -> bool:

@@ -86,3 +86,24 @@ def test_a_short_counter_is_warned_of(cli):
     frame = random_frame(0, [5, 5], 1).sort_values("label")
     frame.insert(0, "mouse", range(1, 11))
     assert "'mouse' counts the rows" in cli("train", write("t.csv", frame), "-q").err
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        1000 + 7 * ROWS,
+        900 - ROWS,
+        np.flatnonzero(np.random.default_rng(0).random(999) < 0.6)[:300],
+        ROWS + ROWS // 50 * 950,
+    ],
+)
+def test_numbers_that_move_in_regular_steps_number_the_rows(numbers):
+    with pytest.warns(bayescli.BayesWarning, match="'z': the values seem to number the rows"):
+        assert bayescli.train(blobs(300).assign(z=numbers), "y", covariance="full").features == ("v0", "v1")
+
+
+@pytest.mark.parametrize("shape", ["lognormal", "normal", "uniform"])
+def test_a_measurement_stays_though_the_table_is_sorted_by_it(random, shape):
+    incomes = np.unique((1e7 * getattr(random, shape)(size=60)).round())
+    frame = blobs(len(incomes)).assign(income=incomes)
+    assert bayescli.train(frame, "y", covariance="full").features == ("v0", "v1", "income")
