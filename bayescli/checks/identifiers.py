@@ -17,6 +17,8 @@ _NAME = re.compile(
     r"|no|nr|row|obs|key|pk|sn|s no|sr no|sl no"
 )
 _SUBJECT = re.compile(r"(patient|subject|participant|respondent|person|individual|specimen|animal)( name| code)?")
+_DATE_NAME = re.compile(r"\b((?<!to )date|datetime|time ?stamp|dob|birthdate)\d*\b|ed (at|on)$")
+_TIME_NAME = re.compile(r"\btime\b")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     rf"(\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{{2,4}}|\d{{4}}[-/](0\d|1[0-2])|\d\d?:\d\d"
@@ -24,6 +26,11 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 
+# Dates as numbers: a spreadsheet's days, digits such as 20240131, and Unix seconds down to nanoseconds.
+UNIX_TIMES = [(3e8 * unit, 4e9 * unit) for unit in (1, 1e3, 1e6, 1e9)]
+DATES = [(3000, 73_000), (19_000_101, 21_001_231), *UNIX_TIMES]
+RECENT_DATES = [(36_500, 55_000), *UNIX_TIMES]  # a time may also be a duration, so it must fit more closely
+DATED_SHARE = 0.95  # the other cells may be a code for no date
 DATE_CELLS = 50  # enough distinct cells to tell a column of dates
 DATE_LENGTH = 40  # no date is longer, and a long cell would be slow to match
 ROW_NUMBER_ROWS = 20  # fewer whole numbers may rise or fill their range by chance
@@ -50,6 +57,18 @@ def is_named_like_a_subject(name: str) -> bool:
 def are_dates(cells: Names) -> bool:
     judged = cells[:DATE_CELLS]
     return 2 * sum(bool(_DATE.fullmatch(cell[:DATE_LENGTH])) for cell in judged) > len(judged)
+
+
+def are_dates_as_numbers(name: str, numbers: Array) -> bool:
+    """Whether the name says date or time, and nearly all the numbers lie where dates would."""
+    words = words_of(name)
+    if _DATE_NAME.search(words):
+        ranges = DATES
+    elif _TIME_NAME.search(words):
+        ranges = RECENT_DATES
+    else:
+        return False
+    return any(np.mean((first <= numbers) & (numbers <= last)) >= DATED_SHARE for first, last in ranges)
 
 
 def are_whole(values: Array) -> Mask:

@@ -140,6 +140,8 @@ def _objection(column: SurveyedColumn, options: ColumnOptions, fit: FitOptions, 
         return None
     if column.is_empty:
         return Reason.EMPTY
+    if options.guesses and not is_alone and identifiers.are_dates_as_numbers(column.name, column.numbers):
+        return Reason.DATES
     # Other constants are judged at the end, but the missing cells of this one would cost rows for nothing.
     if fit.incomplete == "skip" and 0 < len(column.numbers) < len(column.values) and np.ptp(column.numbers) == 0:
         return Reason.CONSTANT

@@ -107,3 +107,26 @@ def test_a_measurement_stays_though_the_table_is_sorted_by_it(random, shape):
     incomes = np.unique((1e7 * getattr(random, shape)(size=60)).round())
     frame = blobs(len(incomes)).assign(income=incomes)
     assert bayescli.train(frame, "y", covariance="full").features == ("v0", "v1", "income")
+
+
+DAYS = np.random.default_rng(0).integers(400, size=300)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "is_date"),
+    [
+        ("visit_date", 45_000 + DAYS, True),
+        ("DateOfBirth", 15_000 + 40 * DAYS, True),
+        ("created_at", 45_000 + DAYS / 7, True),
+        ("timestamp", (1.7e9 + 86_400 * DAYS) * 1000, True),
+        ("Order Date", 20_240_101 + DAYS % 28, True),
+        ("time", 1_700_000_000 + DAYS, True),
+        ("salary", 45_000 + DAYS, False),
+        ("race time", 12_000 + 9 * DAYS, False),
+        ("spent to date", 45_000 + DAYS, False),
+        ("days since date", DAYS, False),
+    ],
+)
+def test_a_date_that_is_written_as_a_number(name, numbers, is_date):
+    model = bayescli.train(blobs(300).assign(**{name: numbers}), "y", select="none")
+    assert model.left_out == ({name: "dates or times"} if is_date else {})
