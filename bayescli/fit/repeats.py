@@ -180,6 +180,9 @@ def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> A
             continue
         probes = np.arange(0, len(own), rows // tuning.RUN_PROBES + 1)
         nearest = _nearest_other(points, probes)
+        differs = any_in_row(points[probes] != points[nearest])  # a copy shows no run, as chance may explain it
+        probes = probes[differs]
+        nearest = nearest[differs]
         first, last = _neighbours(probes, starts_a_run=jumps[own] > whitened.var(axis=0).sum() / 2)
         near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
         by_chance += (last - first).sum(axis=1) / len(own)

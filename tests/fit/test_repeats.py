@@ -34,3 +34,9 @@ def test_centred_ranks(random):
     values[:5, 1] = np.nan
     expected = (rankdata(values, axis=0, nan_policy="omit") - 0.5) / [40, 35, 40] - 0.5
     np.testing.assert_allclose(centred_ranks(values), np.nan_to_num(expected), atol=1e-12)
+
+
+def test_the_order_of_rows_that_chance_repeats_makes_no_runs(cli):
+    answers = pd.DataFrame(np.random.default_rng(0).integers(3, size=(2000, 4)), columns=["u", "v", "w", "y"])
+    data = write("t.csv", answers.sort_values(["u", "v", "w"]))
+    assert "run of rows" not in words(cli("train", data, "-o", "m.json").err)
