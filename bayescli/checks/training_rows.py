@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from bayescli.arrays import quotient, sums_by, tallied
+from bayescli.arrays import tallied
 from bayescli.checks.labels import warn_of_unlabelled
 from bayescli.errors import DataError, Listener
 from bayescli.fit.repeats import Repeats
@@ -16,7 +16,6 @@ from bayescli.names import counted, itemised
 from bayescli.options import FitOptions
 
 NOTABLE_PRIOR_CHANGE = 0.1  # relative
-NOTABLE_WEIGHT_ERROR = 0.25  # by which the sample may misjudge a class's mean weight
 
 
 def check_moments_serve(summary: Summary, options: FitOptions) -> None:
@@ -30,8 +29,6 @@ def check_training_rows(summary: Summary, data: TrainingSet, source: str, listen
     """Say which rows of the input the training set lacks, and refuse it if they are too many."""
     _check_skipped_rows(summary, data, source, listener)
     warn_of_unlabelled(summary.census.unlabelled, listener)
-    if not (data.is_whole or data.options.needs_only_moments):
-        _warn_of_uneven_weights(data, listener)
 
 
 def skipped_in_words(by_class: Counter[str], missing: Counter[str]) -> str:
@@ -71,15 +68,3 @@ def _moved_prior_in_words(summary: Summary, kept: TrainingSet) -> str:
     if 1 - after[k] / before[k] < NOTABLE_PRIOR_CHANGE:
         return ""
     return f" That moved the share of '{summary.classes[k]}', and so its prior, from {before[k]:.1%} to {after[k]:.1%}."
-
-
-def _warn_of_uneven_weights(data: TrainingSet, listener: Listener) -> None:
-    """The sample is drawn by rows, whatever their weights."""
-    rows = data.rows
-    if rows.weight is None:
-        return
-    classes = len(data.sizes)
-    mean_weights = quotient(sums_by(rows.label, rows.weight, classes), sums_by(rows.label, None, classes))
-    if (abs(mean_weights * data.sizes / data.counts - 1) > NOTABLE_WEIGHT_ERROR).any():
-        fact = "A few rows carry much of the weight, and the sample that the model rests on misrepresents them."
-        listener.warn(fact, "Give `sample` at least the number of rows.")

@@ -86,6 +86,8 @@ def _rows_to_score(data: TrainingSet) -> int:
     """Where one class has nearly all the rows, the candidates differ only on the few that look like another."""
     if not data.options.is_auto:
         return tuning.SCORED_ROWS
+    if np.ptp(data.rows.weights) > 0:  # unequal weights make the rows count for fewer
+        return tuning.MOST_SCORED_ROWS
     minority = 1 - float(data.counts.max() / data.counts.sum())
     needed = tuning.SCORED_MINORITY_ROWS / max(minority, tuning.SCORED_MINORITY_ROWS / tuning.MOST_SCORED_ROWS)
     return max(tuning.SCORED_ROWS, round(needed))

@@ -214,7 +214,9 @@ def moments_for_tests(learnt: Learnt, features: Features) -> Moments:
         return data.moments.aligned(data.moments.classes, features)
     design = data.design
     if not data.is_whole:  # at the file's class shares, but with no more rows than the sample has
-        design = replace(design, weight=design.weights * data.rows.weights.sum() / design.weights.sum())
+        design = replace(
+            design, weight=design.weights * data.in_exact_moments(data.kept).weights.sum() / design.weights.sum()
+        )
     if features != design.features:
         design = design.keeping(positions(features, design.features))
     if data.rows.missing.any():

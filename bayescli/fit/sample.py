@@ -1,4 +1,8 @@
-"""A uniform sample of each class, drawn in one pass and flat memory. Rare classes keep all their rows."""
+"""A sample of each class, drawn in one pass and flat memory. Rare classes keep all their rows.
+
+This is Duffield, Lund and Thorup's priority sampling. A row's key is a uniform number over its weight w. If a class
+keeps the keys up to τ, the row is kept with the chance min(1, wτ), and so it stands for the weight max(w, 1/τ).
+"""
 
 from collections import Counter
 from collections.abc import Callable
@@ -25,13 +29,14 @@ class Sample:
     def of(cls, rows: Dataset, size: int) -> Sample:
         """The keys follow from the rows' numbers, and never from their values, whose units must not matter."""
         sizes = np.bincount(rows.label, minlength=len(rows.classes)).tolist()
-        return cls(size, Counter(dict(zip(rows.classes, sizes, strict=True))), ((rows, keys_of(rows.number)),))
+        population = Counter(dict(zip(rows.classes, sizes, strict=True)))
+        return cls(size, population, ((rows, keys_of(rows.number) / rows.weights),))
 
     def numbered_from(self, first: int) -> Sample:
         """Number a block's rows, which were read before the rows ahead of them had been counted."""
         ((rows, _),) = self.parts
         rows = replace(rows, number=first + np.arange(len(rows)))
-        return Sample(self.size, self.population, ((rows, keys_of(rows.number)),))
+        return Sample(self.size, self.population, ((rows, keys_of(rows.number) / rows.weights),))
 
     def changed(self, change: Callable[[Dataset], Dataset]) -> Sample:
         """Return the same sample with another form of its rows."""
@@ -40,8 +45,7 @@ class Sample:
     def __add__(self, other: Sample) -> Sample:
         parts = list(self.parts)
         for rows, keys in other.parts:
-            ceilings = np.array([self.ceilings.get(name, 1.0) for name in rows.classes])
-            low = np.flatnonzero(keys <= ceilings.take(rows.label))
+            low = np.flatnonzero(keys <= _by_row(self.ceilings, rows))
             parts.append((rows.take(low).without_unused_levels(), keys[low]))
         merged = Sample(min(self.size, other.size), self.population + other.population, tuple(parts), self.ceilings)
         # Choosing among the candidates is slow, so it waits until they are many.
@@ -61,29 +65,38 @@ class Sample:
         """The same sample in one part, without the candidates whose keys are too high."""
         rows = Dataset.joined([rows for rows, _ in self.parts])
         keys = np.concatenate([keys for _, keys in self.parts])
+        if self.is_whole:
+            return Sample(self.size, self.population, ((rows, keys),))
+        cap = class_cap(np.array(list(self.population.values())), self.size)
         ceilings = {}
-        if not self.is_whole:
-            cap = class_cap(np.array(list(self.population.values())), self.size)
-            for name, own in zip(rows.classes, members(rows.label, len(rows.classes)), strict=True):
-                if len(own) >= cap:
-                    ceilings[name] = float(np.partition(keys[own], cap - 1)[cap - 1])
-            kept = keys <= np.array([ceilings.get(name, 1.0) for name in rows.classes]).take(rows.label)
-            rows = rows.take(kept).without_unused_levels()  # or their names would pile up
-            keys = keys[kept]
-        return Sample(self.size, self.population, ((rows, keys),), ceilings)
+        stands_for = rows.weights.copy()
+        for name, own in zip(rows.classes, members(rows.label, len(rows.classes)), strict=True):
+            if len(own) >= cap:
+                ceilings[name] = float(np.partition(keys[own], cap - 1)[cap - 1])
+            if len(own) > cap:
+                stands_for[own] = np.maximum(stands_for[own], 1 / ceilings[name])
+        if rows.weight is not None:
+            rows = replace(rows, stands_for=stands_for)
+        kept = keys <= _by_row(ceilings, rows)
+        rows = rows.take(kept).without_unused_levels()  # or their names would pile up
+        return Sample(self.size, self.population, ((rows, keys[kept]),), ceilings)
 
     def of_file(self, position: int, first_number: int) -> Sample:
-        """Give a file's finished sample fresh keys, so that files with the same rows give different samples.
-
-        The keys are distributed as the lowest of as many uniform numbers as the class has rows (Rényi).
-        """
+        """Give a file's finished sample fresh keys, so that files with the same rows give different samples."""
         rows = self.rows
-        random = np.random.default_rng([tuning.SEED, position])
-        keys = np.empty(len(rows))
-        for name, own in sorted(zip(rows.classes, members(rows.label, len(rows.classes)), strict=True)):
-            gaps = random.exponential(size=len(own)) / (self.population[name] - np.arange(len(own)))
-            keys[random.permutation(own)] = -np.expm1(-np.cumsum(gaps))
+        stands_for = rows.weights * (thinning(rows, self.population) if rows.weight is None else 1)
+        keys = np.random.default_rng([tuning.SEED, position]).random(len(rows)) / stands_for
         return Sample(self.size, self.population, ((replace(rows, number=rows.number + first_number), keys),))
+
+
+def thinning(rows: Dataset, population: Counter[str]) -> Array:
+    """Return for each row of a uniform sample how many rows of its class it stands for."""
+    sizes = np.array([population[name] for name in rows.classes])
+    return np.asarray(sizes[rows.label] / np.bincount(rows.label)[rows.label])
+
+
+def _by_row(ceilings: dict[str, float], rows: Dataset) -> Array:
+    return np.array([ceilings.get(name, np.inf) for name in rows.classes]).take(rows.label)
 
 
 def keys_of(numbers: Indices) -> Array:

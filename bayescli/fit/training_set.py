@@ -177,7 +177,7 @@ class TrainingSet:
 
     def _has_unsampled_outliers(self) -> bool:
         """Whether the input has outliers that spoil its moments, and for which no transform could be chosen."""
-        if self.moments is None or self.rows.weight is not None or not len(self.rows):
+        if self.moments is None or not len(self.rows):
             return False
         numeric = np.flatnonzero([name not in self.options.log for name in self.rows.schema.numeric])
         offsets = self.rows.values[:, numeric] - self.moments.mean[np.ix_(self.rows.label, numeric)]

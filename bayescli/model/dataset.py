@@ -50,12 +50,16 @@ class Dataset:
     label: Indices  # MISSING where there is none
     weight: Array | None = None
     group: Indices | None = None  # rows that share one repeat one another; MISSING for a row on its own
+    stands_for: Array | None = None  # in a sample of weighted rows: each one's weight over its chance to be drawn
 
     def __len__(self) -> int:
         return len(self.values)
 
     @property
     def weights(self) -> Array:
+        """How much of the input each row represents."""
+        if self.stands_for is not None:
+            return self.stands_for
         return np.ones(len(self)) if self.weight is None else self.weight
 
     @property
@@ -96,6 +100,7 @@ class Dataset:
             self.label[rows],
             None if self.weight is None else self.weight[rows],
             None if self.group is None else self.group[rows],
+            None if self.stands_for is None else self.stands_for[rows],
         )
 
     def aligned(self, schema: Schema) -> Dataset:
@@ -161,6 +166,7 @@ class Dataset:
         classes = union(*(part.classes for part in parts))
         parts = [part.aligned(schema).with_classes(classes) for part in parts]
         groups = [part.group for part in parts if part.group is not None]
+        own_weights = [np.ones(len(part)) if part.weight is None else part.weight for part in parts]
         return Dataset(
             schema,
             np.concatenate([part.values for part in parts]),
@@ -168,8 +174,9 @@ class Dataset:
             np.concatenate([part.number for part in parts]),
             classes,
             np.concatenate([part.label for part in parts]),
-            np.concatenate([part.weights for part in parts]) if any(p.weight is not None for p in parts) else None,
+            np.concatenate(own_weights) if any(p.weight is not None for p in parts) else None,
             np.concatenate(groups) if groups else None,
+            np.concatenate([p.weights for p in parts]) if any(p.stands_for is not None for p in parts) else None,
         )
 
 

@@ -45,10 +45,11 @@ class SampleEntry(Document):
     codes: list[list[LevelCode]] | None = None
     weight: list[Annotated[StrictFloat, Field(gt=0)]] | None = None
     group: list[GroupCode] | None = None
+    stands_for: list[Annotated[StrictFloat, Field(gt=0)]] | None = None
 
 
 class MomentsDocument(Document):
-    """A moments file. Version 2 lacks only `missing_codes` and `scored` among the `columns`."""
+    """A moments file. Version 2 differs only in lacking some optional keys."""
 
     format: str
     version: Literal[2, 3]
@@ -103,6 +104,8 @@ class MomentsDocument(Document):
         check_shape(sample.values, "sample.values", (rows, len(self.columns.numeric)))
         if sample.weight is not None:
             check_shape(sample.weight, "sample.weight", (rows,))
+        if sample.stands_for is not None:
+            check_shape(sample.stands_for, "sample.stands_for", (rows,))
         if sample.group is not None:
             check_shape(sample.group, "sample.group", (rows,))
             if not self.columns.groups:

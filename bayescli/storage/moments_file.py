@@ -8,7 +8,7 @@ import numpy as np
 from bayescli.arrays import Array, tallied
 from bayescli.errors import Place
 from bayescli.fit.moments import Moments
-from bayescli.fit.sample import Sample
+from bayescli.fit.sample import Sample, thinning
 from bayescli.fit.summary import Census, Summary
 from bayescli.model.covariance import variances_of
 from bayescli.model.dataset import MISSING, Dataset
@@ -83,6 +83,7 @@ def _sample_entry(summary: Summary) -> SampleEntry:
         codes=rows.codes if summary.schema.categories else None,
         weight=rows.weight,
         group=rows.group,
+        stands_for=rows.stands_for,
     )
 
 
@@ -130,6 +131,10 @@ def _sample(document: MomentsDocument, schema: Schema, classes: Names) -> Sample
         None if sample.group is None else np.array(sample.group, np.int64),
     )
     population = Counter({entry.name: entry.population for entry in document.classes})
+    if sample.stands_for is not None:
+        rows = replace(rows, stands_for=np.array(sample.stands_for))
+    elif rows.weight is not None and size < population.total():  # up to version 2, weights had no part in the drawing
+        rows = replace(rows, stands_for=rows.weight * thinning(rows, population))
     return replace(Sample.of(rows, sample.size), population=population)
 
 

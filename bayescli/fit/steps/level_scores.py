@@ -25,7 +25,8 @@ class LevelScores:
         levels, count = rows.schema.scores[column].shape
         classes = len(rows.classes)
         codes = rows.codes_of(column)
-        weights = rows.weights / rows.weights.mean()
+        class_means = quotient(sums_by(rows.label, rows.weights), sums_by(rows.label, None))
+        weights = rows.weights / class_means[rows.label]
 
         def tables(some: Indices) -> tuple[Array, Array]:
             """Return those rows' weights by level and class, and their number by level."""
