@@ -112,8 +112,7 @@ def _copies(rows: Dataset) -> Indices | None:
     """Return groups of identical rows, except those whose values are so common that chance would repeat them."""
     if not _may_have_copies(rows.values):
         return None
-    values = np.where(np.isnan(rows.values), np.inf, rows.values + 0.0)  # adding 0 turns -0 into 0
-    cells = np.column_stack([values, rows.codes, rows.label])
+    cells = rows.cells
     first, kind = distinct_rows(cells)
     repeated = np.flatnonzero(np.bincount(kind) > 1)
     if not len(repeated):

@@ -10,6 +10,7 @@ import numpy as np
 
 from bayescli.arrays import Mask, any_in_row, slices, tallied
 from bayescli.errors import Place
+from bayescli.fit.counts import as_copies
 from bayescli.fit.moments import Moments
 from bayescli.fit.sample import Sample
 from bayescli.fit.settings import columns_to_score, moments_form, sample_size
@@ -138,6 +139,14 @@ class Summary:
         moments = mine.reduced(moments_form(options, classes, features)) + theirs
         ranges = _widest(*(part.ranges or _ranges(part.sample.rows) for part in (self, other)))
         return replace(joined, stored_moments=moments, ranges=ranges)
+
+    def as_copies(self) -> Summary:
+        """Divide the lines of a table of counts, which must all be in the sample."""
+        rows = as_copies(self.sample.rows)
+        census = Census.of(rows, self.census.unlabelled, self.roles.scored)
+        return replace(
+            self, sample=Sample.of(rows, max(len(rows), self.sample.size)), census=census, stored_moments=None
+        )
 
     def grouped_by(self, column: str) -> Summary:
         """Take a text column for the groups. No rows may be added afterwards."""

@@ -38,6 +38,8 @@ GROUPS_DEALT_BY_CHANCE = 100  # with more groups than this to a fold, chance eve
 
 CHANCE_OF_A_COPY = 1e-3  # a row that is less likely than this to recur by chance is a copy
 COMMON_REPEATS = 0.9  # with fewer groups than this share of the rows, repeats would flatter a figure
+TWINS_IN_A_TABLE_OF_COUNTS = 0.1  # that chance would give a line; with fewer, its count is no result of chance
+UNMERGED_TWINS = 2 / 3  # of those; a survey has them all, and a table of counts only if a column was left out
 RUN_PROBES = 120  # rows whose nearest neighbour is looked up
 RUN_COLUMNS = 200  # about as many columns as it takes to tell that
 RUN_NEIGHBOURHOOD = 5  # rows of the same class, either way

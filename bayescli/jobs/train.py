@@ -9,6 +9,7 @@ from bayescli.checks.columns import with_usable_columns
 from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
 from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
 from bayescli.checks.wild_cells import warn_of_wild_cells
+from bayescli.fit.counts import are_counts
 from bayescli.fit.learning import Learnt, learn
 from bayescli.fit.records import moments_for_tests, training_record
 from bayescli.fit.training_set import TrainingSet
@@ -38,6 +39,9 @@ def train(
     check_classes(summary, source)
     if not context.reading.exact_labels:
         check_label_typos(summary, listener)
+    has_counts = summary.sample.is_whole and are_counts(summary.rows)
+    if has_counts:
+        summary = summary.as_copies()
     summary = with_usable_columns(summary, columns, options, source, listener)
     if not context.reading.exact_labels:
         check_level_typos(summary, listener)
@@ -63,12 +67,14 @@ def train(
     record = replace(
         _with_classical_tests(record, learnt),
         weights=roles.weights,
+        weights_are_counts=has_counts or None,
         headerless_columns=roles.headerless_columns,
         text_columns=tuple(name for name in roles.text if name in given_columns) or None,
     )
     model = replace(learnt.model, label=roles.label, training=record, missing_codes=roles.missing_codes)
     roles = roles.without(dict.fromkeys(record.screened_out or (), Reason.NO_SIGNAL))
-    return Trained(model, int(data.sizes.sum()), roles, repeats.kind if repeats.are_common else None)
+    rows = data.counts.sum() if has_counts else data.sizes.sum()
+    return Trained(model, round(rows), roles, repeats.kind if repeats.are_common else None)
 
 
 def _idle_columns(data: TrainingSet) -> list[str]:

@@ -79,6 +79,12 @@ class Dataset:
             return None
         return np.asarray(1 - np.count_nonzero(self.missing, axis=1) / len(self.schema.columns))
 
+    @property
+    def cells(self) -> Array:
+        """The values, codes and label side by side, so that equal rows have equal bytes."""
+        values = np.where(np.isnan(self.values), np.inf, self.values + 0.0)  # adding 0 turns -0 into 0
+        return np.column_stack([values, self.codes, self.label])
+
     def missing_by_column(self) -> Counter[str]:
         """Count the missing cells of each column that has some."""
         return tallied(self.schema.columns, np.count_nonzero(self.missing, axis=0)) if self.missing.any() else Counter()

@@ -96,6 +96,7 @@ class Training:
     mle: bool
     rounding: bool | None = None  # true if the rounding variances were added
     weights: str | None = None
+    weights_are_counts: bool | None = None  # true if each line stood for so many independent rows
     leave_one_out: HeldOut | None = None
     compared: dict[str, Loss | None] | None = None
     wilks_lambda: Share | None = None

@@ -6,13 +6,15 @@ from functools import reduce
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, any_in_row, slices, tallied
+from bayescli.arrays import Array, Indices, any_in_row, slices, tallied
 from bayescli.checks.batch import MissingCells
 from bayescli.checks.labels import labelled, warn_of_unlabelled
 from bayescli.checks.training_rows import skipped_in_words, warn_of_repeats
 from bayescli.errors import DataError
+from bayescli.fit.counts import are_counts, as_copies
 from bayescli.fit.sample import Sample
 from bayescli.fit.settings import options_of
+from bayescli.fit.tuning import SAMPLE_ROWS
 from bayescli.measure.cross_validation import CrossValidation
 from bayescli.measure.observed import BlockFigures, Observed, Tally
 from bayescli.model.dataset import Dataset
@@ -111,8 +113,7 @@ class LabelledRows:
 
 @dataclass(frozen=True, eq=False)
 class CrossValidated:
-    rows: Dataset  # those that training would use
-    used: Mask  # among all rows
+    rows: Dataset  # those that training would use, numbered among all; a line of a table of counts gives several
     log_likelihoods: Array
     method: str
 
@@ -135,9 +136,12 @@ def cross_validate(
     if not used.any():
         raise DataError(f"There is no labelled row to learn from in {source}.")
     listener.progress("Cross-validating")
-    rows = replace(rows.take(used), number=np.arange(np.count_nonzero(used)))
+    rows = replace(rows, number=np.arange(len(rows))).take(used)
+    if len(rows) <= SAMPLE_ROWS and are_counts(rows):
+        rows = as_copies(rows)
     warn_of_repeats(rows, options, listener)
-    return CrossValidated(rows, used, *CrossValidation(model, rows, context.map, listener).log_likelihoods(folds))
+    validation = CrossValidation(model, replace(rows, number=np.arange(len(rows))), context.map, listener)
+    return CrossValidated(rows, *validation.log_likelihoods(folds))
 
 
 def _fingerprint(model: Model, rows: Dataset, z: Array) -> Array:

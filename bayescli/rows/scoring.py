@@ -99,7 +99,7 @@ class Scorer:
         blocks = [piece.rows for piece in pieces]
         found = cross_validate(self.model, blocks, folds, source, context)
         log_f = np.concatenate([self.model.log_likelihoods(rows) for rows in blocks])
-        log_f[found.used] = found.log_likelihoods
+        log_f[found.rows.number] = found.log_likelihoods
         return np.split(log_f, np.cumsum([len(rows) for rows in blocks[:-1]], dtype=int))
 
     def _readers(self, sources: Iterable[Source], context: Context, together: bool) -> Iterator[Reader]:

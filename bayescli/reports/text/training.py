@@ -34,6 +34,8 @@ def training_page(trained: Trained) -> Page:
     assert training is not None
     yield _headline("Trained on", trained.rows, len(model.schema.columns), len(model.classes))
     yield from _columns(trained.roles)
+    if training.weights_are_counts:
+        yield paragraph("This is a table of counts, so each line was taken as that many rows.")
     yield from _features(model, training)
     yield paragraph("")
     yield from shape_lines(model)
