@@ -67,6 +67,15 @@ def distinct_rows(table: NDArray[Any]) -> tuple[Indices, Indices]:
     return first, kind
 
 
+def standardised(values: Array) -> Array:
+    """Return centred columns of length 1. A missing cell takes its column's least value."""
+    x: Array = values - np.nan_to_num(np.fmin.reduce(values))
+    x[np.isnan(x)] = 0
+    x -= x.mean(axis=0)
+    x /= np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), TINY)
+    return x
+
+
 def centred_ranks(values: Array) -> Array:
     """Return each cell's rank in its column, from −½ to ½. Ties share their rank, and a missing cell gets 0."""
     ranks = np.zeros(values.shape)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, any_in_row, centred_ranks, distinct_rows, members
+from bayescli.arrays import Array, Indices, Mask, any_in_row, centred_ranks, distinct_rows, members, standardised
 from bayescli.fit import tuning
 from bayescli.model.dataset import MISSING, Dataset
 from bayescli.options import FitOptions
@@ -75,12 +75,21 @@ def _first_rows(groups: Indices) -> Indices:
 
 
 def _cut_at_jumps(jumps: Array, count: int) -> Indices:
-    """Make folds of consecutive rows. Each cut moves to the widest jump near it, so as to fall between two subjects."""
-    cuts = np.arange(1, count) * len(jumps) // count
-    reach = (len(jumps) // count - 1) // 2
-    if reach > 0:
-        cuts = np.array([cut - reach + jumps[cut - reach : cut + reach + 1].argmax() for cut in cuts])
-    return cuts.searchsorted(np.arange(len(jumps)), "right")
+    """Make parts of consecutive rows. Each cut moves to a wide jump if one is near, to fall between two subjects."""
+    rows = len(jumps)
+    cuts = np.arange(1, count) * rows // count
+    wide = np.flatnonzero(_are_wide(jumps))
+    wide = wide[np.minimum(wide, rows - wide) >= rows / count / 2]  # or the first or last part would be nearly empty
+    if len(wide):
+        nearest = wide[abs(wide - cuts[:, None]).argmin(axis=1)]
+        cuts = np.where(abs(nearest - cuts) <= tuning.FARTHEST_CUT * rows, nearest, cuts)
+    return cuts.searchsorted(np.arange(rows), "right")
+
+
+def _are_wide(jumps: Array) -> Mask:
+    """Return which jumps are far above the usual one, and nearer to the widest on a logarithmic scale."""
+    usual = np.median(jumps)
+    return np.asarray(jumps > max(tuning.WIDE_JUMP * usual, np.sqrt(usual * jumps.max())))
 
 
 def _stratified(label: Indices, count: int) -> Indices:
@@ -150,7 +159,7 @@ def _follow_the_sorting(values: Array, by_class: list[Indices]) -> Mask:
     x = np.concatenate([centred_ranks(values[own]) for own in by_class])
     steps = np.sign(np.diff(x, axis=0))
     is_sorted = abs(steps.sum(axis=0)) > tuning.SORTED_STEPS * np.count_nonzero(steps, axis=0)
-    x = _standardised(x)
+    x = standardised(x)
     return any_in_row(abs(x.T @ x[:, is_sorted]) > tuning.CORRELATION_WITH_THE_SORTING)
 
 
@@ -162,19 +171,14 @@ def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> A
     rows, columns = values.shape
     if columns < 2:
         return None
-    x = _standardised(values)
-    # Whitened, or a table that is sorted by one of several correlated columns would seem to move in small steps.
-    correlation = x.T @ x + tuning.RUN_RIDGE * np.eye(x.shape[1])
-    whitening = np.linalg.inv(np.linalg.cholesky(correlation)).T.astype(np.float32)
-
+    x = standardised(values)
     jumps = np.zeros(rows)
     near = np.zeros(2)  # probes whose nearest row is a neighbour, in each way of counting
     by_chance = np.zeros(2)
     probed = 0
     for own in by_class:
         points = x[own].astype(np.float32)
-        whitened = points @ whitening
-        jumps[own[1:]] = (np.diff(whitened, axis=0) ** 2).sum(axis=1)
+        jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1)
         if len(own) <= 3 * tuning.RUN_NEIGHBOURHOOD:  # most rows would be neighbours
             continue
         probes = np.arange(0, len(own), rows // tuning.RUN_PROBES + 1)
@@ -182,22 +186,13 @@ def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> A
         differs = any_in_row(points[probes] != points[nearest])  # a copy shows no run, as chance may explain it
         probes = probes[differs]
         nearest = nearest[differs]
-        first, last = _neighbours(probes, starts_a_run=jumps[own] > whitened.var(axis=0).sum() / 2)
+        first, last = _neighbours(probes, starts_a_run=_are_wide(jumps[own]))
         near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
         by_chance += (last - first).sum(axis=1) / len(own)
         probed += len(probes)
     beyond_chance = probed - by_chance
     has_runs = (beyond_chance >= tuning.LEAST_RUN_PROBES) & (near - by_chance > tuning.RUN_SHARE * beyond_chance)
     return jumps if has_runs.any() else None
-
-
-def _standardised(values: Array) -> Array:
-    """Return centred columns of length 1. A missing cell takes its column's least value."""
-    x: Array = values - np.nan_to_num(np.fmin.reduce(values))
-    x[np.isnan(x)] = 0
-    x -= x.mean(axis=0)
-    x /= np.maximum(np.sqrt(np.einsum("nd,nd->d", x, x)), 1e-300)
-    return x
 
 
 def _nearest_other(points: Array, probes: Indices) -> Indices:

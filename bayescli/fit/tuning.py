@@ -45,9 +45,10 @@ RUN_COLUMNS = 200  # about as many columns as it takes to tell that
 RUN_NEIGHBOURHOOD = 5  # rows of the same class, either way
 RUN_SHARE = 0.7  # of the probes, beyond chance, must have their nearest row among their neighbours
 LEAST_RUN_PROBES = 15  # beyond chance, or the share means little
+WIDE_JUMP = 5  # times the median squared distance between neighbours
+FARTHEST_CUT = 0.25  # as a share of its class, from where equal folds would be cut
 SORTED_STEPS = 0.6  # rises less falls, as a share of both; unsorted values give about 0
 CORRELATION_WITH_THE_SORTING = 0.8  # of ranks; a column with more is alike in neighbours merely through the sorting
-RUN_RIDGE = 0.02  # added to the correlation matrix, so that collinear columns can be whitened
 
 # The candidates of the search
 
