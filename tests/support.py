@@ -101,6 +101,14 @@ def blobs(rows, features=2, gap=1.0, seed=0):
     return pd.DataFrame(x.round(4)).add_prefix("v").assign(y=np.array(["a", "b"])[y])
 
 
+def readings(subjects, each, noise=0.15, seed=0):
+    """Several readings of each subject in turn, and whose each is. Nothing tells the classes of new subjects apart."""
+    random = np.random.default_rng(seed)
+    who = np.arange(subjects).repeat(each)
+    x = random.standard_normal((subjects, 6))[who] + noise * random.standard_normal((len(who), 6))
+    return pd.DataFrame(x.round(4)).add_prefix("v").assign(y=np.array(["a", "b"])[who % 2]), who
+
+
 def rings(rows, seed=0):
     """Three rings, of which the inner and the outer are one class."""
     random = np.random.default_rng(seed)

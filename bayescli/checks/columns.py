@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from bayescli.arrays import TINY, Array, Mask, members, quotient, sums_by
-from bayescli.checks.identifiers import is_named_like_a_subject, shuffled_row_numbers
+from bayescli.arrays import Array, Mask, members, quotient, sums_by
+from bayescli.checks.identifiers import shuffled_row_numbers
+from bayescli.checks.subjects import numbered_subjects
 from bayescli.errors import DataError, Listener
 from bayescli.fit.steps.unusable import unusable_columns
 from bayescli.fit.summary import Summary
-from bayescli.fit.tuning import MOST_INDICATED_LEVELS
 from bayescli.model.dataset import Dataset
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import listed, shortened
@@ -16,7 +16,6 @@ from bayescli.tables.table import Block, Table
 
 ROWS_TO_JUDGE = 20  # in fewer rows, a column can match the label by chance
 SUSPICIOUS_SENSITIVITY = 0.95  # for every class, from one column alone
-SUBJECT_SHARE = 0.75  # of the priors' log loss; a column that removes more has about one class for each value
 NAMED_REASONS = 8
 
 
@@ -24,6 +23,8 @@ def with_usable_columns(
     summary: Summary, columns: ColumnOptions, fit: FitOptions, source: str, listener: Listener
 ) -> Summary:
     """Return the summary without the columns that should be no features."""
+    if columns.guesses:
+        summary = summary.without(numbered_subjects(summary, fit))
     reasons = unusable_columns(summary, fit)
     empty = [name for name in summary.roles.numeric if name in reasons]
     if empty and summary.roles.features_named:
@@ -40,7 +41,6 @@ def with_usable_columns(
     if columns.guesses and not summary.roles.features_named:
         summary = summary.without(shuffled_row_numbers(summary, listener))
         if fit.is_auto:
-            summary = _with_subjects_as_groups(summary, listener)
             summary = summary.without(_labels_in_disguise(summary, listener))
     return summary
 
@@ -54,40 +54,6 @@ def check_some_feature_is_left(roles: Roles, source: str) -> None:
         )
 
 
-def _with_subjects_as_groups(summary: Summary, listener: Listener) -> Summary:
-    """Find text of many levels whose scores would learn each subject by heart, and so promise far too little error."""
-    rows = summary.rows
-    candidates = [
-        column for column in summary.roles.text if len(rows.schema.categories[column]) > MOST_INDICATED_LEVELS
-    ]
-    found = [c for c in candidates if is_named_like_a_subject(c) or _explained(_by_level(rows, c)) > SUBJECT_SHARE]
-    if len(found) in (0, len(summary.roles.columns)):
-        return summary
-    fact = f"Left out {listed(found)}, which {Reason.SUBJECT}."
-    if summary.roles.groups is None:
-        coarsest = min(found, key=lambda column: len(rows.schema.categories[column]))
-        summary = summary.grouped_by(coarsest)
-        fact += f" The rows of each '{coarsest}' stayed in one fold."
-    listener.warn(fact, "If new rows will have the same values, name it in `categorical`.")
-    return summary.without(dict.fromkeys(found, Reason.SUBJECT))
-
-
-def _by_level(rows: Dataset, column: str) -> Array:
-    """Return the rows of each class and level."""
-    codes = rows.codes_of(column)
-    levels = len(rows.schema.categories[column])
-    return sums_by((rows.label * levels + codes)[codes >= 0], None, len(rows.classes) * levels).reshape(-1, levels)
-
-
-def _explained(table: Array) -> float:
-    """Return the share of the priors' log loss that each level's own shares remove."""
-
-    def log_loss(counts: Array) -> float:
-        return -float((counts * np.log(np.maximum(quotient(counts, counts.sum(axis=0)), TINY))).sum())
-
-    return 1 - float(quotient(log_loss(table), log_loss(table.sum(axis=1))))
-
-
 def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
     roles = summary.roles
     rows = summary.rows
@@ -96,7 +62,7 @@ def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
     numeric = [roles.numeric[j] for j in np.flatnonzero(_has_one_value_for_each_class(rows))]
     found = [name for name in numeric if name not in roles.logged]
     for column in roles.text:
-        table = _by_level(rows, column)
+        table = rows.by_class_and(rows.codes_of(column))
         if table.any(axis=1).all() and np.count_nonzero(table, axis=0).max() == 1:
             found.append(column)
         elif _sensitivities(table, rows).min() >= SUSPICIOUS_SENSITIVITY:

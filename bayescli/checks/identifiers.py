@@ -54,6 +54,10 @@ def is_named_like_a_subject(name: str) -> bool:
     return bool(_SUBJECT.fullmatch(words_of(name)))
 
 
+def may_name_subjects(name: str) -> bool:
+    return bool(name) and (is_named_like_an_identifier(name) or is_named_like_a_subject(name))
+
+
 def are_dates(cells: Names) -> bool:
     judged = cells[:DATE_CELLS]
     return 2 * sum(bool(_DATE.fullmatch(cell[:DATE_LENGTH])) for cell in judged) > len(judged)

@@ -36,8 +36,14 @@ def skipped_in_words(by_class: Counter[str], missing: Counter[str]) -> str:
     return f"Skipped {rows}. By class: {itemised(by_class)}. Missing cells: {itemised(missing)}."
 
 
-def warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener) -> None:
-    if not options.is_auto and rows.group is None and Repeats.found(rows).are_common:
+def warn_of_repeats(rows: Dataset, options: FitOptions, listener: Listener, subject: str | None = None) -> None:
+    """A textbook estimate keeps the textbook's folds, whatever repeats there are."""
+    if options.is_auto or rows.group is not None:
+        return
+    if subject:
+        fact = f"Rows that share a value of '{subject}' repeat one another, so the held-out error is likely too low."
+        listener.warn(fact, "Name that column with `groups`, or use `covariance=auto`.")
+    elif Repeats.found(options, rows).are_common:
         fact = "Many rows seem to repeat one another, so the held-out error is likely to be too low."
         listener.warn(fact, "Name the column of their subject with `groups`, or use `covariance=auto`.")
 

@@ -9,6 +9,7 @@ from bayescli.arrays import Array, Indices, Mask, any_in_row, centred_ranks, dis
 from bayescli.fit import tuning
 from bayescli.model.dataset import MISSING, Dataset
 from bayescli.options import FitOptions
+from bayescli.options.fitting import NO_GROUPS
 
 FOLDS_IN_WORDS = {
     "groups": "The rows of each group stayed in one fold.",
@@ -35,9 +36,9 @@ class Repeats:
         return cls("groups", np.argsort(np.argsort(first))[kind])
 
     @classmethod
-    def found(cls, rows: Dataset) -> Repeats:
+    def found(cls, options: FitOptions, rows: Dataset) -> Repeats:
         """Return the named groups, or else the copies and runs that the rows show."""
-        if rows.group is not None:
+        if rows.group is not None or options.groups == NO_GROUPS:
             return cls.named(rows)
         copies = _copies(rows)
         if (jumps := _jumps_of_runs(rows)) is not None:
@@ -47,7 +48,7 @@ class Repeats:
     @classmethod
     def respected_by(cls, options: FitOptions, rows: Dataset) -> Repeats:
         """A textbook estimate keeps the textbook's folds, unless the user names the groups."""
-        return cls.found(rows) if options.is_auto else cls.named(rows)
+        return cls.found(options, rows) if options.is_auto else cls.named(rows)
 
     @property
     def group_count(self) -> int | None:

@@ -42,10 +42,14 @@ class Sample:
         """Return the same sample with another form of its rows."""
         return replace(self, parts=tuple((change(rows), keys) for rows, keys in self.parts))
 
+    def candidates(self, rows: Dataset, keys: Array) -> Indices:
+        """Return which of some further rows may yet enter this sample."""
+        return np.flatnonzero(keys <= _by_row(self.ceilings, rows))
+
     def __add__(self, other: Sample) -> Sample:
         parts = list(self.parts)
         for rows, keys in other.parts:
-            low = np.flatnonzero(keys <= _by_row(self.ceilings, rows))
+            low = self.candidates(rows, keys)
             parts.append((rows.take(low).without_unused_levels(), keys[low]))
         merged = Sample(min(self.size, other.size), self.population + other.population, tuple(parts), self.ceilings)
         # Choosing among the candidates is slow, so it waits until they are many.

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bayescli.arrays import Mask, any_in_row, slices, tallied
+from bayescli.arrays import Indices, Mask, any_in_row, slices, tallied
 from bayescli.errors import Place
 from bayescli.fit.counts import as_copies
 from bayescli.fit.moments import Moments
@@ -148,9 +148,9 @@ class Summary:
             self, sample=Sample.of(rows, max(len(rows), self.sample.size)), census=census, stored_moments=None
         )
 
-    def grouped_by(self, column: str) -> Summary:
-        """Take a text column for the groups. No rows may be added afterwards."""
-        sample = self.sample.settled.changed(lambda rows: replace(rows, group=rows.codes_of(column).astype(int)))
+    def grouped_by(self, column: str, codes: Indices) -> Summary:
+        """Take a column for the groups, given its codes in the sample. No rows may be added afterwards."""
+        sample = self.sample.settled.changed(lambda rows: replace(rows, group=codes))
         return replace(self, roles=replace(self.roles, groups=column), sample=sample)
 
     def scoring(self, columns: Names) -> Summary:

@@ -152,7 +152,7 @@ class TrainingSet:
         if not self.rows.schema.scores:
             return {}
         rows = self.rows.take(self.kept)
-        fold = _score_folds(self.rows)[self.kept]
+        fold = _score_folds(self.held_out[0] if self.held_out else self)[self.kept]
         return {column: LevelScores.of(rows, column, fold) for column in rows.schema.scores}
 
     @property
@@ -187,8 +187,8 @@ class TrainingSet:
 
 
 @remembered
-def _score_folds(rows: Dataset) -> Indices:
-    return Repeats.found(rows).folds(rows.label, tuning.SCORE_FOLDS)
+def _score_folds(data: TrainingSet) -> Indices:
+    return Repeats.found(data.options, data.rows).folds(data.rows.label, tuning.SCORE_FOLDS)
 
 
 def _with_room_for_scores(rows: Dataset) -> Dataset:

@@ -10,6 +10,7 @@ from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
 from bayescli.names import NameIndex
 from bayescli.options import ErrorOptions
+from bayescli.options.fitting import NO_GROUPS
 from bayescli.results import ErrorReport
 from bayescli.rows.context import Context
 from bayescli.rows.sources import Source, warn_of_repeated_inputs
@@ -48,7 +49,7 @@ def error_rate(
         shows_roc=options.roc,
         shows_calibration=options.calibration,
         rule_replaced=rule.given,
-        groups=(options.groups or model.trained_groups) if options.cv else None,
+        groups=(options.groups or model.trained_groups) if options.cv and options.groups != NO_GROUPS else None,
     )
     if options.plot:
         write_file(options.plot, canvas.picture(partial(draw_errors, report), options, context.listener))

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescli.checks.columns import with_usable_columns
 from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
+from bayescli.checks.subjects import subject_columns, with_subjects_as_groups
 from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
 from bayescli.checks.wild_cells import warn_of_wild_cells
 from bayescli.fit.counts import are_counts
@@ -19,6 +20,7 @@ from bayescli.model.roles import Reason
 from bayescli.model.rule import Rule
 from bayescli.model.training import Training
 from bayescli.options import ColumnOptions, FitOptions
+from bayescli.options.fitting import NO_GROUPS
 from bayescli.results import Trained
 from bayescli.rows.context import Context
 from bayescli.rows.sources import Source, name_of
@@ -39,6 +41,9 @@ def train(
     check_classes(summary, source)
     if not context.reading.exact_labels:
         check_label_typos(summary, listener)
+    subjects = subject_columns(summary) if columns.guesses and options.groups != NO_GROUPS else {}
+    if options.is_auto:
+        summary = with_subjects_as_groups(summary, subjects, listener)
     has_counts = summary.sample.is_whole and are_counts(summary.rows)
     if has_counts:
         summary = summary.as_copies()
@@ -47,7 +52,7 @@ def train(
         check_level_typos(summary, listener)
 
     roles = summary.roles
-    options = replace(options, log=roles.logged, groups=roles.groups)
+    options = replace(options, log=roles.logged, groups=roles.groups or options.groups)
     if options.screens:
         options = replace(options, screens=not roles.features_named, named=(*roles.categorical, *roles.logged))
     check_moments_serve(summary, options)
@@ -61,7 +66,7 @@ def train(
     learnt = learn(data, rule.applied_to(shares, data.rows.classes), context.map, listener.progress)
     record, repeats = training_record(learnt, context.map)
     warn_of_wild_cells(summary, listener)
-    warn_of_repeats(data.rows, options, listener)
+    warn_of_repeats(data.rows, options, listener, next(iter(subjects), None))
 
     given_columns = set(replace(learnt.model, training=record).given_columns)
     record = replace(

@@ -1,7 +1,7 @@
 """Each row's log likelihoods under a model that has not seen it, fitted with the model's own options."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Moments
 from bayescli.fit.recipe import Recipe, fit, rounding
 from bayescli.fit.repeats import FOLDS_IN_WORDS, Repeats
-from bayescli.fit.settings import blend_of, options_of
+from bayescli.fit.settings import blend_of
 from bayescli.fit.steps.unusable import unusable_columns
 from bayescli.fit.summary import Summary
 from bayescli.fit.training_set import TrainingSet
@@ -32,6 +32,7 @@ FOLDS_IN_PLACE_OF_LOO = 10
 @dataclass(frozen=True, eq=False)
 class CrossValidation:
     model: Model
+    options: FitOptions
     rows: Dataset  # labelled, usable by training, and numbered from 0
     mapper: Mapper
     listener: Listener
@@ -45,7 +46,7 @@ class CrossValidation:
             raise DataError(
                 f"The data have no usable row of the class '{rarest}', so the model cannot be fitted again."
             )
-        repeats = Repeats.respected_by(self._options, rows)
+        repeats = Repeats.respected_by(self.options, rows)
         if folds == "loo":
             obstacle = self._obstacle_to_leaving_out(repeats)
             if obstacle is None:
@@ -58,10 +59,6 @@ class CrossValidation:
             raise DataError(fact, "Use fewer folds, or `cv=loo`.")
         return self._in_folds(folds, repeats), f"{folds}-fold"
 
-    @cached_property
-    def _options(self) -> FitOptions:
-        return options_of(self.model)
-
     def _in_folds(self, count: int, repeats: Repeats) -> Array:
         groups = repeats.group_count
         if groups is not None and groups < max(count, 2):
@@ -70,9 +67,9 @@ class CrossValidation:
         if repeats.kind in ("copies", "runs") and repeats.are_common:
             self.listener.notify(Notice(FOLDS_IN_WORDS[repeats.kind]))
         fold = repeats.folds(self.rows.label, count)
-        if self._options.needs_only_moments and not self.rows.missing.any():
+        if self.options.needs_only_moments and not self.rows.missing.any():
             return self._with_the_same_recipe(self._training_set(), fold)  # there is no choice to make again
-        return self._scored(self._trained_afresh, TrainingSet.of_all(self.rows, self._options), fold)
+        return self._scored(self._trained_afresh, TrainingSet.of_all(self.rows, self.options), fold)
 
     def _obstacle_to_leaving_out(self, repeats: Repeats) -> str | None:
         model = self.model
@@ -120,7 +117,7 @@ class CrossValidation:
     def _training_set(self) -> TrainingSet:
         """Return the rows that `train` would fit the model's recipe on: all of them, or its sample."""
         model = self.model
-        options = self._options
+        options = self.options
         blend = blend_of(model)
         rows = self.rows.aligned(model.schema)
         transforms = frozenset((name, g) for name, g in model.transforms.items() if name not in model.logged)
@@ -153,12 +150,12 @@ class CrossValidation:
         rows = training.rows.take(training.kept).without_empty_classes()
         if len(rows.classes) == 1:
             return fit(Recipe(Blend(shrinkage=1.0)), TrainingSet.of_all(rows, FitOptions()))
-        summary = _summary(rows, self._options)
-        summary = summary.without(unusable_columns(summary, self._options))
+        summary = _summary(rows, self.options)
+        summary = summary.without(unusable_columns(summary, self.options))
         features = len(summary.schema.features)
         if not features:
             raise DataError("Without one of the folds, every feature is constant.")
-        options = replace(self._options, log=summary.roles.logged)
+        options = replace(self.options, log=summary.roles.logged)
         if isinstance(options.select, int):
             options = replace(options, select=min(options.select, features))
         rule = self.model.rule.among(positions(summary.classes, self.model.classes))

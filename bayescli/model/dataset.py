@@ -1,12 +1,12 @@
 """The two forms of rows: a `Dataset` has a table's columns, and a `Design` has a model's features."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, tallied
+from bayescli.arrays import Array, Indices, Mask, sums_by, tallied
 from bayescli.memo import remembered
 from bayescli.model.schema import Features, Schema
 from bayescli.model.transforms import Transforms, transformed
@@ -51,6 +51,7 @@ class Dataset:
     weight: Array | None = None
     group: Indices | None = None  # rows that share one repeat one another; MISSING for a row on its own
     stands_for: Array | None = None  # in a sample of weighted rows: each one's weight over its chance to be drawn
+    identifiers: Mapping[str, Indices] = frozendict()  # in a sample: hashes of the columns that may name subjects
 
     def __len__(self) -> int:
         return len(self.values)
@@ -92,6 +93,12 @@ class Dataset:
     def codes_of(self, column: str) -> Indices:
         return self.codes[:, list(self.schema.categories).index(column)]
 
+    def by_class_and(self, codes: Indices) -> Array:
+        """Count the rows of each class and code, as (classes, codes)."""
+        count = int(codes.max()) + 1
+        cells = (self.label * count + codes)[codes >= 0]
+        return sums_by(cells, None, len(self.classes) * count).reshape(len(self.classes), count)
+
     def take(self, rows: Indices | Mask | slice) -> Dataset:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:
             if rows.all():
@@ -107,6 +114,7 @@ class Dataset:
             None if self.weight is None else self.weight[rows],
             None if self.group is None else self.group[rows],
             None if self.stands_for is None else self.stands_for[rows],
+            {column: hashes[rows] for column, hashes in self.identifiers.items()},
         )
 
     def aligned(self, schema: Schema) -> Dataset:
@@ -172,6 +180,7 @@ class Dataset:
         classes = union(*(part.classes for part in parts))
         parts = [part.aligned(schema).with_classes(classes) for part in parts]
         groups = [part.group for part in parts if part.group is not None]
+        identifying = [column for column in parts[0].identifiers if all(column in part.identifiers for part in parts)]
         own_weights = [np.ones(len(part)) if part.weight is None else part.weight for part in parts]
         return Dataset(
             schema,
@@ -183,6 +192,7 @@ class Dataset:
             np.concatenate(own_weights) if any(p.weight is not None for p in parts) else None,
             np.concatenate(groups) if groups else None,
             np.concatenate([p.weights for p in parts]) if any(p.stands_for is not None for p in parts) else None,
+            {column: np.concatenate([part.identifiers[column] for part in parts]) for column in identifying},
         )
 
 

@@ -111,7 +111,7 @@ class Model:
     @property
     def trained_groups(self) -> str | None:
         """The column whose groups shared a fold in training."""
-        return self.training.steps.groups if self.training and self.training.steps else None
+        return self.training.steps.groups_column if self.training and self.training.steps else None
 
     @property
     def has_training_priors(self) -> bool:

@@ -48,6 +48,7 @@ class Roles:
     left_out: Mapping[str, str] = field(default_factory=dict)  # the reason for each
     missing_codes: Names = ()  # what else stands for a missing cell, such as -999
     scored: Names = ()  # the categorical and text columns that have too many levels for indicators
+    identifiers: Names = ()  # columns that are no features, but may turn out to name each row's subject
 
     @property
     def coded(self) -> Names:

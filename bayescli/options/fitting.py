@@ -10,6 +10,7 @@ from bayescli.options.group import Flag, Options, Panel, WrongValue, one_name, s
 Kind = Literal["auto", "full", "shared", "diagonal"]
 Count = int | Literal["auto"]
 
+NO_GROUPS = "none"  # as the groups: every row is independent, however alike some are
 LEAST_SAMPLE = 20  # rows, below which no step of a fit can be chosen
 _AUTOMATIC_STEPS = {"incomplete": "use", "transform": "auto", "components": "auto", "calibrate": "auto"}
 _count = word_or_count("auto", least=1, refusal="'{}' is not a count.")
@@ -59,10 +60,15 @@ class Steps(Options):
         int | None, Flag(Panel.SCALE, "Keep up to this many rows for the steps that need rows.", "N", _sample_size)
     ] = None
     groups: Annotated[
-        str | None, _column(Panel.COLUMNS, "The column that says which rows are of one subject, and so share a fold.")
+        str | None,
+        _column(Panel.COLUMNS, "The column of subjects, whose rows share a fold; none takes all rows as independent."),
     ] = None
     screens: bool = False  # whether columns with no sign of the class may be left out
     named: Names = ()  # the columns that the user named, which always stay
+
+    @property
+    def groups_column(self) -> str | None:
+        return None if self.groups == NO_GROUPS else self.groups
 
 
 @dataclass(frozen=True)
@@ -144,7 +150,7 @@ class ColumnOptions(Options):
         by_use = {
             "label": [self.label],
             "weights": [self.weights],
-            "groups": [fit.groups],
+            "groups": [fit.groups_column],
             "ignore": self.ignore,
             "features": [*self.features, *self.named_categorical, *fit.log],
         }

@@ -25,7 +25,7 @@ Label = Annotated[
     str | None, Flag(Panel.MORE, "The column of true classes, if not the model's own.", "COL", one_name, short="-l")
 ]
 Groups = Annotated[
-    str | None, Flag(Panel.MORE, "Keep rows that share this column's value in one fold.", "COL", one_name)
+    str | None, Flag(Panel.MORE, "The column of subjects, if not the model's own; or none.", "COL", one_name)
 ]
 Pair = Annotated[Names, Flag(Panel.MORE, "Show only this pair of classes.", "A,B", split_list)]
 

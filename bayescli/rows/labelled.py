@@ -73,7 +73,7 @@ class LabelledRows:
 
     def cross_validated(self, model: Model, folds: FoldCount, tally: Tally) -> Observed:
         blocks = list(self._map(lambda piece: piece.rows, model, "refit"))
-        found = cross_validate(model, blocks, folds, name_of(self.sources), self.context)
+        found = cross_validate(model, blocks, folds, self.groups, name_of(self.sources), self.context)
 
         def figures_of(part: slice) -> BlockFigures:
             return tally.figures_of(found.log_likelihoods[part], found.rows.take(part))
@@ -119,11 +119,12 @@ class CrossValidated:
 
 
 def cross_validate(
-    model: Model, blocks: Sequence[Dataset], folds: FoldCount, source: str, context: Context
+    model: Model, blocks: Sequence[Dataset], folds: FoldCount, groups: str | None, source: str, context: Context
 ) -> CrossValidated:
     """Score the rows that training would use, each by a model that has not seen it."""
     listener = context.listener
     options = options_of(model)
+    options = replace(options, groups=groups or options.groups)
     rows = Dataset.joined(blocks)
     used, unlabelled = labelled(rows)
     warn_of_unlabelled(unlabelled, listener)
@@ -140,7 +141,7 @@ def cross_validate(
     if len(rows) <= SAMPLE_ROWS and are_counts(rows):
         rows = as_copies(rows)
     warn_of_repeats(rows, options, listener)
-    validation = CrossValidation(model, replace(rows, number=np.arange(len(rows))), context.map, listener)
+    validation = CrossValidation(model, options, replace(rows, number=np.arange(len(rows))), context.map, listener)
     return CrossValidated(rows, *validation.log_likelihoods(folds))
 
 

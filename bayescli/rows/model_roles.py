@@ -9,6 +9,7 @@ from bayescli.model.model import Model
 from bayescli.model.roles import Roles
 from bayescli.model.schema import Schema
 from bayescli.names import counted
+from bayescli.options.fitting import NO_GROUPS
 from bayescli.rows.context import Context
 from bayescli.rows.reader import Reader
 from bayescli.rows.sources import Source, each_table
@@ -92,7 +93,7 @@ def _weights(model: Model, table: Table, is_needed: bool) -> str | None:
 
 def _groups(model: Model, table: Table, taken: set[int], given: str | None) -> str | None:
     name = given or model.trained_groups
-    if name is None:
+    if name is None or name == NO_GROUPS:
         return None
     (found,) = table.find([name], "" if given else "The model was trained with these groups, so `cv` needs them.")
     if found in taken:

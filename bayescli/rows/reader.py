@@ -35,7 +35,7 @@ class Reader:
     def places(self) -> dict[str, int]:
         """The position of each column that has a role."""
         roles = self.roles
-        names = [*filter(None, (roles.label, roles.weights, roles.groups))]
+        names = [*filter(None, (roles.label, roles.weights, roles.groups)), *roles.identifiers]
         places = {name: self.table.find([name])[0] for name in names}
         return places | dict(zip(roles.columns, self.table.find(roles.columns), strict=True))
 
@@ -44,7 +44,8 @@ class Reader:
         numbers = [self.places[name] for name in (*roles.numeric, roles.weights) if name]
         texts = [self.places[name] for name in (*roles.coded, roles.label, roles.groups) if name]
         watched = unused_columns(self.table, roles).values()
-        return Request(numbers, [*texts, *watched], list(self.kept.values()) if self.carries_kept else [])
+        carried = list(self.kept.values()) if self.carries_kept else []
+        return Request(numbers, [*texts, *watched], carried, [self.places[name] for name in roles.identifiers])
 
     def read(self, block: Block) -> Dataset:
         """Return every row of the block, numbered from its start."""
@@ -55,6 +56,10 @@ class Reader:
         number = np.arange(len(values))
         rows = Dataset(schema, values, codes, number, classes, label, self._weights(block), self._groups(block))
         return rows if self.classes is None else self._with_known_classes(rows, self.classes, block)
+
+    def identifiers(self, block: Block, rows: Indices) -> dict[str, Indices]:
+        """Return the hashes of some rows' identifiers. Hashing all would double the time of training."""
+        return {name: self._hashes(block.sampled[self.places[name]](rows)) for name in self.roles.identifiers}
 
     def missing_cells(self, block: Block, rows: Dataset) -> MissingCells:
         """Return the cells that the rows lack, with some of the levels that the schema does not know."""
@@ -137,10 +142,11 @@ class Reader:
         return weights
 
     def _groups(self, block: Block) -> Indices | None:
-        """Return a hash of each row's group, which is the same in every block. Two that collide only share a fold."""
-        if self.roles.groups is None:
-            return None
-        cells = self._names(block, self.roles.groups)
+        return self._hashes(block.texts[self.places[self.roles.groups]]) if self.roles.groups else None
+
+    def _hashes(self, cells: Coded) -> Indices:
+        """Return a hash of each cell, which is the same in every block. Two that collide only share a fold."""
+        cells = self.table.spelling.labels(cells)
         hashes = (zlib.crc32(without_point_zero(name).encode()) for name in cells.names)
         return np.array([*hashes, MISSING]).take(cells.codes)
 

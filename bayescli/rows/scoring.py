@@ -97,7 +97,7 @@ class Scorer:
     def _held_out(self, pieces: list[Piece], folds: FoldCount, source: str, context: Context) -> list[Array]:
         """Return each piece's log likelihoods. A row that training would skip is scored by the whole model."""
         blocks = [piece.rows for piece in pieces]
-        found = cross_validate(self.model, blocks, folds, source, context)
+        found = cross_validate(self.model, blocks, folds, self.options.groups, source, context)
         log_f = np.concatenate([self.model.log_likelihoods(rows) for rows in blocks])
         log_f[found.rows.number] = found.log_likelihoods
         return np.split(log_f, np.cumsum([len(rows) for rows in blocks[:-1]], dtype=int))

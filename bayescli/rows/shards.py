@@ -11,6 +11,7 @@ from bayescli.fit.summary import Summary
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import NameIndex, Names, as_truth_value, listed, union, without_point_zero
 from bayescli.options import ColumnOptions, FitOptions, ReadOptions
+from bayescli.options.fitting import NO_GROUPS
 from bayescli.tables.spelling import Spelling
 from bayescli.tables.table import MAX_LISTED_COLUMNS
 
@@ -39,6 +40,9 @@ def narrowed(summary: Summary, options: ColumnOptions, fit: FitOptions, source: 
     if roles.scored and not fit.is_auto:
         fact = f"{source} has no indicators for {listed(roles.scored)}, as they were too many for the default."
         raise DataError(fact, "Give accumulate the same `covariance` and `categorical`.")
+    if fit.groups == NO_GROUPS:
+        roles = replace(roles, groups=None)
+        summary = replace(summary, sample=summary.sample.changed(lambda rows: replace(rows, group=None)))
     if options.label:
         roles = replace(roles, label_guessed=False)
     if options.features:
@@ -110,7 +114,7 @@ def _check_has_named_columns(summary: Summary, options: ColumnOptions, fit: FitO
     uses = {
         "label": (options.label, roles.label),
         "weights": (options.weights, roles.weights),
-        "groups": (fit.groups, roles.groups),
+        "groups": (fit.groups_column, roles.groups),
     }
     for use, (given, stored) in uses.items():
         if given and _absent([given], [stored or ""]):

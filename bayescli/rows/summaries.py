@@ -4,12 +4,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 
+import numpy as np
+
+from bayescli.arrays import Indices
 from bayescli.checks.columns import UnusedColumnWatch
 from bayescli.checks.labels import labelled
 from bayescli.checks.stray_rows import check_first_row
 from bayescli.errors import DataError, NotANumberError, Place
+from bayescli.fit.sample import Sample
 from bayescli.fit.summary import Summary
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import MISSING, Dataset
 from bayescli.model.roles import Roles
 from bayescli.names import as_truth_value
 from bayescli.options import ColumnOptions, FitOptions
@@ -71,6 +75,8 @@ class Summariser:
             summary = replace(summary, sample=sample, first_seen=first_seen)
             if so_far and not context.reading.exact_labels:
                 summary = spelt_like(summary, so_far, as_truth_value)
+            if summary.roles.identifiers:
+                summary = replace(summary, sample=_identified(summary.sample, so_far, piece, rows.number))
             so_far = so_far.merged(summary, self.fit) if so_far else summary
             watch.check(piece.table, piece.reader.roles, piece.block)
             if piece.is_last:
@@ -85,6 +91,17 @@ class Summariser:
         if not usable.all():
             rows = rows.take(usable).without_empty_classes()
         return Summary.of(rows, roles, self.fit, unlabelled, is_all=piece.is_first and piece.is_last), rows
+
+
+def _identified(sample: Sample, so_far: Summary | None, piece: Piece, places: Indices) -> Sample:
+    """Give identifiers to those rows of a block that may stay in the sample. `places` are the rows' in the block."""
+    ((rows, keys),) = sample.parts
+    wanted = so_far.sample.candidates(rows, keys) if so_far else np.arange(len(rows))
+    identifiers = {}
+    for column, hashes in piece.reader.identifiers(piece.block, places[wanted]).items():
+        identifiers[column] = np.full(len(rows), MISSING)
+        identifiers[column][wanted] = hashes
+    return sample.changed(lambda rows: replace(rows, identifiers=identifiers))
 
 
 def _first_place(piece: Piece, rows: Dataset, k: int) -> Place:

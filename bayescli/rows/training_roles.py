@@ -9,17 +9,19 @@ import numpy as np
 from bayescli.checks import identifiers
 from bayescli.checks.columns import check_some_feature_is_left
 from bayescli.checks.stray_rows import check_row_names
+from bayescli.checks.subjects import SUBJECTS_IN_EACH_CLASS
 from bayescli.errors import DataError, Listener, OptionError
 from bayescli.limits import check_size
 from bayescli.model.roles import Reason, Roles
 from bayescli.names import Names, listed, union
 from bayescli.options import ColumnOptions, FitOptions
-from bayescli.rows.survey import SurveyedColumn, guess_label, survey
+from bayescli.rows.survey import EXAMINED_COLUMNS, SurveyedColumn, guess_label, survey
 from bayescli.tables.spelling import are_booleans, are_mostly_amounts, is_number
 from bayescli.tables.table import JUDGED_CELLS, Table
 
 NOTES = ("note", "notes", "comment", "comments", "remark", "remarks")
 ROWS_TO_SEE_LEVELS = 1000  # in fewer rows, as in a short first file, even shops or towns seldom repeat
+ROWS_TO_SEE_SUBJECTS = 5000  # so many have some subject twice, even out of millions of shuffled rows
 CHANCE_COUNTER_COLUMNS = 100  # among so many columns of a short table, one may count up by chance
 
 
@@ -37,7 +39,7 @@ def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener
         numeric=(),
         categorical=titles(options.named_categorical),
         weights=title(options.weights),
-        groups=title(fit.groups),
+        groups=title(fit.groups_column),
         logged=titles(fit.log),
         label_guessed=not options.label,
         features_named=bool(features),
@@ -68,12 +70,15 @@ def choose_roles(table: Table, options: ColumnOptions, fit: FitOptions, listener
         raise OptionError(f"{listed(not_numeric)} is not a numeric feature, so it has no logarithm.", "Check `log`.")
     roles = roles.without(dict.fromkeys(ignored, Reason.IGNORED))
     check_some_feature_is_left(roles, table.name)
+    if options.guesses and fit.groups is None:
+        roles = replace(roles, identifiers=_identifiers(table, roles, candidates))
     return roles
 
 
 def roles_in(table: Table, roles: Roles, listener: Listener) -> Roles:
     """Return the roles in any one input. It may lack a text column of the first, and have others."""
     roles = roles.without({name: Reason.NOT_EVERYWHERE for name in roles.text if not table.index.matches(name)})
+    roles = replace(roles, identifiers=tuple(name for name in roles.identifiers if len(table.index.matches(name)) == 1))
     known = (roles.label, roles.weights, roles.groups, *roles.columns, *roles.left_out)
     found = {j for name in known if name for j in table.index.matches(name)}
     if extra := [name for j, name in enumerate(table.columns) if name and j not in found]:
@@ -85,6 +90,25 @@ def roles_in(table: Table, roles: Roles, listener: Listener) -> Roles:
     if table.is_file:
         _warn_of_numbers_in_text_columns(table, roles, listener)
     return roles
+
+
+def _identifiers(table: Table, roles: Roles, surveyed: list[SurveyedColumn]) -> Names:
+    """Return the columns that are left out, but may name subjects."""
+    columns = [column for column in surveyed if column.title in roles.left_out]
+    known = {column.position for column in surveyed}
+    others = [j for j, name in enumerate(table.titles) if name in roles.left_out and j not in known]
+    return tuple(column.title for column in columns + survey(table, others[:EXAMINED_COLUMNS]) if _may_repeat(column))
+
+
+def _may_repeat(column: SurveyedColumn) -> bool:
+    """Whether a column is like a list of subjects, and is not plainly one with a row for each."""
+    if not identifiers.may_name_subjects(column.name):
+        if not column.is_text or _objection_to_text(column) not in (None, Reason.MANY_LEVELS):
+            return False
+        if len(column.levels.names) < 2 * SUBJECTS_IN_EACH_CLASS:
+            return False
+    counts = column.levels.counts
+    return bool(counts.sum() < ROWS_TO_SEE_SUBJECTS or counts.max() > 1)
 
 
 def _is_named_like_a_feature_of(column: str, name: str) -> bool:
@@ -145,6 +169,8 @@ def _objection(column: SurveyedColumn, options: ColumnOptions, fit: FitOptions, 
     # Other constants are judged at the end, but the missing cells of this one would cost rows for nothing.
     if fit.incomplete == "skip" and 0 < len(column.numbers) < len(column.values) and np.ptp(column.numbers) == 0:
         return Reason.CONSTANT
+    if fit.is_auto and identifiers.is_named_like_a_subject(column.name):
+        return None  # it is judged on all the input, so that shards agree
     if options.guesses and column.is_whole and not is_alone and identifiers.number_the_rows(column.values):
         return Reason.ROW_NUMBERS
     return None

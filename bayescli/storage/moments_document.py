@@ -46,6 +46,7 @@ class SampleEntry(Document):
     weight: list[Annotated[StrictFloat, Field(gt=0)]] | None = None
     group: list[GroupCode] | None = None
     stands_for: list[Annotated[StrictFloat, Field(gt=0)]] | None = None
+    identifiers: dict[str, list[GroupCode]] | None = None
 
 
 class MomentsDocument(Document):
@@ -106,6 +107,8 @@ class MomentsDocument(Document):
             check_shape(sample.weight, "sample.weight", (rows,))
         if sample.stands_for is not None:
             check_shape(sample.stands_for, "sample.stands_for", (rows,))
+        for hashes in (sample.identifiers or {}).values():
+            check_shape(hashes, "sample.identifiers", (rows,))
         if sample.group is not None:
             check_shape(sample.group, "sample.group", (rows,))
             if not self.columns.groups:

@@ -84,6 +84,7 @@ def _sample_entry(summary: Summary) -> SampleEntry:
         weight=rows.weight,
         group=rows.group,
         stands_for=rows.stands_for,
+        identifiers=rows.identifiers or None,
     )
 
 
@@ -129,6 +130,7 @@ def _sample(document: MomentsDocument, schema: Schema, classes: Names) -> Sample
         np.array(sample.label, int),
         None if sample.weight is None else np.array(sample.weight),
         None if sample.group is None else np.array(sample.group, np.int64),
+        identifiers={column: np.array(hashes, np.int64) for column, hashes in (sample.identifiers or {}).items()},
     )
     population = Counter({entry.name: entry.population for entry in document.classes})
     if sample.stands_for is not None:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,16 +32,17 @@ _spelling = lru_cache(Spelling)
 
 @dataclass(frozen=True)
 class Request:
-    """The positions of the columns to read as numbers, as text, and as they were written."""
+    """The positions of the columns to read as numbers, as text, as they were written, and as text in a few rows."""
 
     numbers: Sequence[int] = ()
     texts: Sequence[int] = ()
     carried: Sequence[int] = ()
+    sampled: Sequence[int] = ()
 
     @property
     def columns(self) -> list[int]:
         """Every column that is read in some way, in the order of the table."""
-        return sorted({*self.numbers, *self.texts, *self.carried})
+        return sorted({*self.numbers, *self.texts, *self.carried, *self.sampled})
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Block:
     texts: Mapping[int, Coded]
     carried: Sequence[pl.Series]
     locate: Locate
+    sampled: Mapping[int, Callable[[Indices], Coded]]  # each gives some rows of a column
     skipped: Sequence[SkippedRun] = ()
 
 
@@ -173,7 +175,8 @@ class Table(ABC):
                 self._check_finite(x, request.numbers, frame.locate)
                 sums = np.einsum("nd->d", np.fmax(x, 0) + np.fmin(x, 0))  # these two turn NaN into 0
         texts = {column: frame.coded(column, ALL_ROWS) for column in request.texts}
-        return Block(x, sums, complete, texts, frame.carried, frame.locate)
+        sampled: dict[int, Callable[[Indices], Coded]] = {j: partial(frame.coded, j) for j in request.sampled}
+        return Block(x, sums, complete, texts, frame.carried, frame.locate, sampled)
 
     def _check_finite(self, x: Array, columns: Sequence[int], locate: Locate) -> None:
         if np.isinf(x).any():

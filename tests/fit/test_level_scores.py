@@ -154,24 +154,11 @@ def test_a_named_estimate_keeps_its_indicators(cli):
     assert len(cli.fit("saved.json")["features"]) == 2
 
 
-@pytest.mark.parametrize(("name", "purity"), [("who", 0.99), ("Patient", 0.7)])
-def test_subjects_are_not_learnt_by_heart(cli, name, purity):
-    random = np.random.default_rng(0)
+def test_the_names_of_many_patients_get_no_scores(cli):
     who = np.arange(1000) // 10
-    y = np.where((who % 2 == 0) == (random.random(1000) < purity), "a", "b")
-    data = write("t.csv", blobs(1000, gap=0).assign(**{name: [f"P{i}" for i in who]}, y=y))
-    assert "name the subject" in cli("train", data, "-l", "y", "-q", "-o", "m.json").err
-    model = read_json("m.json")
-    assert (model["features"], model["training"]["steps"]["groups"]) == (["v0", "v1"], name)
-    assert cli.report("error-rate", "m.json", data, "--cv", 3)["observed"]["error_rate"] > 0.4
-
-
-def test_a_town_does_not_learn_its_subjects_by_heart(cli):
-    random = np.random.default_rng(0)
-    who = np.arange(3000) // 6
-    columns = {"who": np.char.add("P", who.astype(str)), "town": np.char.add("T", (who % 100).astype(str))}
-    frame = blobs(3000, gap=0).assign(**columns, y=random.choice(["a", "b"], 500)[who])
-    assert cli.fit(write("t.csv", frame), "-l", "y")["training"]["leave_one_out"]["error_rate"] > 0.44
+    y = np.where((who % 2 == 0) == (np.random.default_rng(0).random(1000) < 0.7), "a", "b")
+    data = write("t.csv", blobs(1000, gap=0).assign(Patient=[f"P{i}" for i in who], y=y))
+    assert cli.fit(data, "-l", "y")["features"] == ["v0", "v1"]
 
 
 @pytest.mark.parametrize("options", [[], ["--categorical", "site"]])

@@ -109,14 +109,14 @@ def test_the_figure_on_noise_is_near_chance(cli):
 @pytest.mark.parametrize("kind", ["runs", "copies", "groups"])
 def test_repeated_rows_are_not_learned_by_heart(cli, kind):
     subjects = blobs(120, 4, gap=0.5)
-    frame = subjects.loc[subjects.index.repeat(4)].rename_axis("subject").reset_index()
+    frame = subjects.loc[subjects.index.repeat(4)].rename_axis("who").reset_index()
     frame.iloc[:, 1:5] += np.random.default_rng(0).normal(0, 0 if kind == "copies" else 0.05, (480, 4))
     data = write("t.csv", frame if kind == "runs" else frame.sample(frac=1, random_state=1))
-    model = cli.train(data, "--groups" if kind == "groups" else "--ignore", "subject")
+    model = cli.train(data, "--groups" if kind == "groups" else "--ignore", "who")
     found = cli.report("error-rate", model, data, "--cv", 4)
     assert min(found[key]["error_rate"] for key in ("leave_one_out", "observed")) > 0.22
     if kind != "groups":
-        assert "repeat one another" in cli("train", data, "--ignore", "subject", "--covariance", "full", "-q").err
+        assert "repeat one another" in cli("train", data, "--ignore", "who", "--covariance", "full", "-q").err
 
 
 def test_copies_that_chance_explains_are_no_repeats(cli):

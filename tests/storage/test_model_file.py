@@ -80,7 +80,7 @@ def test_a_model_of_version_2_opens_whole():
 def test_moments_of_version_2_open_whole(cli):
     content = (FIXTURES / "moments-2.json").read_bytes()
     expected = json.loads(content) | {"version": 3}
-    expected["columns"] |= {"missing_codes": [], "scored": []}
+    expected["columns"] |= {"missing_codes": [], "scored": [], "identifiers": []}
     assert json.loads(dump_moments(parse_moments(content, "fixture"))) == expected
     assert [entry["count"] for entry in cli.fit(FIXTURES / "moments-2.json")["classes"]] == [93, 507]
 
@@ -95,7 +95,9 @@ def test_a_model_of_version_3_opens_whole():
 
 def test_moments_of_version_3_open_whole(cli):
     content = (FIXTURES / "moments-3.json").read_bytes()
-    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == json.loads(content)
+    expected = json.loads(content)
+    expected["columns"]["identifiers"] = []
+    assert json.loads(dump_moments(parse_moments(content, "fixture"))) == expected
     model = cli.fit(FIXTURES / "moments-3.json")
     assert (model["features"], model["missing_codes"]) == (["amount", "score(shop)"], ["-999"])
     assert [entry["count"] for entry in model["classes"]] == [341, 259]

@@ -65,11 +65,15 @@ def _columns(roles: Roles) -> Page:
     yield paragraph(f"Label: '{roles.label}'{guessed}.")
     if roles.weights is not None:
         yield paragraph(f"Weights: '{roles.weights}'.")
-    if roles.groups is not None:
+    if roles.groups in roles.left_out:
+        yield paragraph(f"Groups: '{roles.groups}', which {Reason.SUBJECT}.")
+        yield advice("The error is for new subjects. For more rows of these same ones, use `groups=none`.")
+    elif roles.groups is not None:
         yield paragraph(f"Groups: '{roles.groups}'.")
     by_reason = defaultdict(list)
     for name, reason in roles.left_out.items():
-        by_reason[reason].append(name)
+        if name != roles.groups:
+            by_reason[reason].append(name)
     for reason, names in by_reason.items():
         if reason != Reason.NO_SIGNAL:
             yield paragraph(f"Left out ({reason}): {listed(names, LEFT_OUT_NAMES)}.")
