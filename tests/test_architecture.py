@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 import pytest
 from support import ROOT, TEXTBOOK
 
-MATHEMATICS = ["model", "fit", "measure", "theory"]
+MATHEMATICS = ["model", "figures", "fit", "measure", "theory"]
 # From the bottom up. A part may import those in the rows above its own.
 LAYERS = [
     ["errors", "arrays", "memo", "paths"],

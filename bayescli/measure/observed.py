@@ -6,17 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, log_sum_exp, off_diagonal, quotient, sums_by
-from bayescli.measure.ranking import EXACT_ROWS, Ranking, RocPoint, WeightedScores
+from bayescli.figures.intervals import Interval, wilson_interval
+from bayescli.figures.ranking import EXACT_ROWS, Ranking, RocPoint, WeightedScores
 from bayescli.model.dataset import Dataset
 from bayescli.model.rule import IMPOSSIBLE, Rule
 from bayescli.model.training import Loss
 
-Z_95 = 1.959963984540054  # the normal quantile of a two-sided 95% interval
 CALIBRATION_BINS = 10  # tenths of the posterior
 MAX_EXACT_SCORES = 8_000_000  # over the rankings of all classes, which bounds their memory
 NEGLIGIBLE_WEIGHT = 1e-12  # as a share of all rows: no more than the rounding of a difference of sums
-
-Interval = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -259,13 +257,3 @@ def _split(
     if weights is None:
         return (scores[is_positive], None), (scores[is_negative], None)
     return (scores[is_positive], weights[is_positive]), (scores[is_negative], weights[is_negative])
-
-
-def wilson_interval(p: float, n: float) -> Interval:
-    """Return Wilson's 95% interval for a share p of n rows."""
-    z2 = Z_95**2
-    centre = p + z2 / (2 * n)
-    half_width = math.sqrt(z2 * (p * max(1 - p, 0) / n + z2 / (4 * n**2)))
-    low = (centre - half_width) / (1 + z2 / n) if p > 0 else 0.0
-    high = (centre + half_width) / (1 + z2 / n) if p < 1 else 1.0
-    return low, high

@@ -9,7 +9,7 @@ from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, r
 from support import IRIS, LOANS, WINE, blobs, posteriors, words, write
 
 import bayescli
-from bayescli.measure.ranking import Ranking
+from bayescli.figures.ranking import Ranking
 
 SHARED = "--covariance", "shared"
 

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 from bayescli.arrays import Array
-from bayescli.measure.observed import Observed, wilson_interval
+from bayescli.figures.intervals import wilson_interval
+from bayescli.measure.observed import Observed
 from bayescli.names import Names
 from bayescli.reports.drawing import colour
 from bayescli.reports.numbers import number, percent

@@ -1,0 +1,1 @@
+"""Figures from scored rows, which training and measuring share."""
