@@ -56,7 +56,7 @@ class ErrorReport:
     shows_roc: bool
     shows_calibration: bool
     rule_replaced: bool  # whether the user gave other priors or costs than the model's
-    groups: str | None  # the column by which rows were held out together
+    groups: str | None  # the column of subjects, by which the folds and the intervals go
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """Finding rows that repeat one another, and dividing rows into folds so that those never meet across them."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
@@ -61,6 +62,15 @@ class Repeats:
             return True
         return self.groups is not None and self.groups.max() + 1 < tuning.COMMON_REPEATS * len(self.groups)
 
+    def units(self, label: Indices) -> Indices:
+        """Return each row's unit of chance, which is independent of the others. Runs are cut into √n parts a class."""
+        if self.jumps is None:
+            return np.arange(len(label)) if self.groups is None else self.groups
+        part = np.empty(len(label), int)
+        for own in members(label, label.max() + 1):
+            part[own] = _cut_at_jumps(self.jumps[own], math.isqrt(len(own)))
+        return distinct_rows(np.column_stack([label, part]))[1]
+
     def folds(self, label: Indices, count: int) -> Indices:
         """Return each row's fold. Every fold gets about its share of every class."""
         if self.jumps is None:
@@ -78,11 +88,13 @@ def _first_rows(groups: Indices) -> Indices:
 def _cut_at_jumps(jumps: Array, count: int) -> Indices:
     """Make parts of consecutive rows. Each cut moves to a wide jump if one is near, to fall between two subjects."""
     rows = len(jumps)
+    if rows < 2:
+        return np.zeros(rows, int)
     cuts = np.arange(1, count) * rows // count
     wide = np.flatnonzero(_are_wide(jumps))
     wide = wide[np.minimum(wide, rows - wide) >= rows / count / 2]  # or the first or last part would be nearly empty
     if len(wide):
-        nearest = wide[abs(wide - cuts[:, None]).argmin(axis=1)]
+        nearest = wide[np.searchsorted((wide[:-1] + wide[1:]) / 2, cuts)]
         cuts = np.where(abs(nearest - cuts) <= tuning.FARTHEST_CUT * rows, nearest, cuts)
     return cuts.searchsorted(np.arange(rows), "right")
 

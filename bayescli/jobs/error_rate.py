@@ -10,7 +10,6 @@ from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
 from bayescli.names import NameIndex
 from bayescli.options import ErrorOptions
-from bayescli.options.fitting import NO_GROUPS
 from bayescli.results import ErrorReport
 from bayescli.rows.context import Context
 from bayescli.rows.sources import Source, warn_of_repeated_inputs
@@ -49,7 +48,7 @@ def error_rate(
         shows_roc=options.roc,
         shows_calibration=options.calibration,
         rule_replaced=rule.given,
-        groups=(options.groups or model.trained_groups) if options.cv and options.groups != NO_GROUPS else None,
+        groups=(options.groups or model.trained_groups) if observed and observed.has_groups else None,
     )
     if options.plot:
         write_file(options.plot, canvas.picture(partial(draw_errors, report), options, context.listener))
@@ -57,7 +56,12 @@ def error_rate(
 
 
 def _check_needs_no_rows(options: ErrorOptions) -> None:
-    needing_rows = {"cv": options.cv, "label": options.label is not None, "calibration": options.calibration}
+    needing_rows = {
+        "cv": options.cv,
+        "label": options.label is not None,
+        "groups": options.groups is not None,
+        "calibration": options.calibration,
+    }
     for option, is_given in needing_rows.items():
         if is_given:
             raise OptionError("There are no rows to measure on.", f"Give `{option}` a labelled table.")
@@ -78,5 +82,5 @@ def _observed(
     model: Model, sources: Sequence[Source], options: ErrorOptions, focus: Focus, context: Context
 ) -> Observed:
     rows = LabelledRows(sources, context, options.label, options.groups)
-    tally = Tally(model.rule, focus, options.roc)
+    tally = Tally(model.rule, focus, options.roc, bool(model.training and model.training.weights_are_counts))
     return rows.cross_validated(model, options.cv, tally) if options.cv else rows.tested(model, tally)

@@ -34,6 +34,7 @@ class CrossValidation:
     model: Model
     options: FitOptions
     rows: Dataset  # labelled, usable by training, and numbered from 0
+    repeats: Repeats
     mapper: Mapper
     listener: Listener
 
@@ -46,9 +47,9 @@ class CrossValidation:
             raise DataError(
                 f"The data have no usable row of the class '{rarest}', so the model cannot be fitted again."
             )
-        repeats = Repeats.respected_by(self.options, rows)
+        repeats = self.repeats
         if folds == "loo":
-            obstacle = self._obstacle_to_leaving_out(repeats)
+            obstacle = self._obstacle_to_leaving_out()
             if obstacle is None:
                 return self.model.calibrated(self._left_out()), "loo"
             folds = min(FOLDS_IN_PLACE_OF_LOO, repeats.group_count or len(rows))
@@ -57,9 +58,10 @@ class CrossValidation:
             usable = counted(int(sizes.min()), "usable row")
             fact = f"The class '{rarest}' has {usable}, too few to fill {folds} folds."
             raise DataError(fact, "Use fewer folds, or `cv=loo`.")
-        return self._in_folds(folds, repeats), f"{folds}-fold"
+        return self._in_folds(folds), f"{folds}-fold"
 
-    def _in_folds(self, count: int, repeats: Repeats) -> Array:
+    def _in_folds(self, count: int) -> Array:
+        repeats = self.repeats
         groups = repeats.group_count
         if groups is not None and groups < max(count, 2):
             fact = f"The rows form {counted(groups, 'group')}, too few to fill {count} folds."
@@ -71,7 +73,8 @@ class CrossValidation:
             return self._with_the_same_recipe(self._training_set(), fold)  # there is no choice to make again
         return self._scored(self._trained_afresh, TrainingSet.of_all(self.rows, self.options), fold)
 
-    def _obstacle_to_leaving_out(self, repeats: Repeats) -> str | None:
+    def _obstacle_to_leaving_out(self) -> str | None:
+        repeats = self.repeats
         model = self.model
         obstacles = {
             "the model has several Gaussians a class": model.densities.is_mixture,

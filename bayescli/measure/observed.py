@@ -6,21 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array, Indices, Mask, log_sum_exp, off_diagonal, quotient, sums_by
-from bayescli.figures.intervals import Interval, wilson_interval
+from bayescli.figures.intervals import Interval, Share, UnitTotals, effective_rows, wilson_interval
 from bayescli.figures.ranking import EXACT_ROWS, Ranking, RocPoint, WeightedScores
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import MISSING, Dataset
 from bayescli.model.rule import IMPOSSIBLE, Rule
 from bayescli.model.training import Loss
 
 CALIBRATION_BINS = 10  # tenths of the posterior
 MAX_EXACT_SCORES = 8_000_000  # over the rankings of all classes, which bounds their memory
+MAX_BUCKETS = 1 << 14  # of units; so many give a standard error to within 1%
+MAX_BUCKET_CELLS = 1 << 20  # classes times buckets, which bounds their memory
 NEGLIGIBLE_WEIGHT = 1e-12  # as a share of all rows: no more than the rounding of a difference of sums
-
-
-@dataclass(frozen=True)
-class Share:
-    value: float
-    interval: Interval  # Wilson's, at 95%
 
 
 @dataclass(frozen=True)
@@ -42,6 +38,7 @@ class Bin:
     rows: float
     mean_posterior: float  # NaN in an empty bin
     share: float
+    interval: Interval | None
 
 
 @dataclass(frozen=True)
@@ -77,6 +74,7 @@ class Observed:
     baseline: Baseline
     by_class: list[ClassFigures]
     calibration: list[Bin]
+    has_groups: bool  # whether the intervals count groups of rows
     focus: Focus
     ranking: Ranking  # by the log odds of the positive class
 
@@ -88,23 +86,50 @@ class Observed:
 class BlockFigures:
     """A block's part in the figures."""
 
-    cells: Indices  # of the confusion matrix, flattened
-    weights: Array | None
+    label: Indices
+    decided: Indices
+    weights: Array
+    group: Indices | None  # MISSING for a row on its own; None if the weights count independent rows
     log_loss: float  # summed
     brier: float
-    bins: Array  # (3, bins): weight, weighted posterior and weight of the rows that came true
+    bins: Indices  # each row's calibration bin
+    came_true: Mask
+    bin_sums: Array  # (3, bins): weight, weighted posterior and weight of the rows that came true
     scores: list[tuple[WeightedScores, WeightedScores]]  # the positive and the negative rows of each ranking
+
+
+class ByUnit:
+    """What the intervals need where the rows have groups or weights."""
+
+    def __init__(self, classes: int) -> None:
+        buckets = min(MAX_BUCKETS, MAX_BUCKET_CELLS // classes)
+        self.true = UnitTotals(classes, buckets)
+        self.decided = UnitTotals(classes, buckets)
+        self.hits = UnitTotals(classes, buckets)
+        self.bins = UnitTotals(CALIBRATION_BINS, buckets)
+        self.came_true = UnitTotals(CALIBRATION_BINS, buckets)
+
+    def add(self, block: BlockFigures, unit: Indices) -> None:
+        weights = block.weights
+        self.true.add(block.label, unit, weights)
+        self.decided.add(block.decided, unit, weights)
+        self.hits.add(block.label, unit, weights * (block.label == block.decided))
+        self.bins.add(block.bins, unit, weights)
+        self.came_true.add(block.bins, unit, weights * block.came_true)
 
 
 class Tally:
     """Adds up the figures of blocks of rows. `figures_of` may run in any thread."""
 
-    def __init__(self, rule: Rule, focus: Focus, wants_roc: bool) -> None:
+    def __init__(self, rule: Rule, focus: Focus, wants_roc: bool, weights_are_counts: bool = False) -> None:
         self.rule = rule
         self.focus = focus
         self.rows = 0
         classes = len(rule.priors)
         self._confusion = np.zeros((classes, classes))
+        self._weights_are_counts = weights_are_counts
+        self._by_unit = ByUnit(classes)
+        self._has_groups = False
         self._log_loss = 0.0
         self._brier = 0.0
         self._bins = np.zeros((3, CALIBRATION_BINS))
@@ -131,20 +156,30 @@ class Tally:
         brier = float(weights @ (np.einsum("nk,nk->n", posteriors, posteriors) - 2 * np.exp(log_own) + 1))
 
         if classes == 2:
-            bins = _calibration_sums(posteriors[:, self.focus.positive], label == self.focus.positive, weights)
+            belief = posteriors[:, self.focus.positive]
+            came_true = label == self.focus.positive
         else:
-            likeliest = decided if self.rule.costs is None else log_joint.argmax(axis=1)
-            bins = _calibration_sums(1 / totals, label == likeliest, weights)  # the greatest log_joint is 0
+            belief = 1 / totals  # the greatest log_joint is 0
+            came_true = label == (decided if self.rule.costs is None else log_joint.argmax(axis=1))
+        bins = np.minimum(belief * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        bin_sums = np.array([sums_by(bins, weights * term, CALIBRATION_BINS) for term in (1, belief, came_true)])
 
+        group = rows.group
+        if group is None and rows.weight is not None and not self._weights_are_counts:
+            group = np.full(len(rows), MISSING)
         scores = [self._focus_scores(log_joint, rows)] if self._ranks_focus else []
         for k in range(len(self._class_rankings)):
             scores.append(_split(posteriors[:, k], rows.weight, label == k, label != k))
-        return BlockFigures(label * classes + decided, rows.weight, log_loss, brier, bins, scores)
+        return BlockFigures(label, decided, weights, group, log_loss, brier, bins, came_true, bin_sums, scores)
 
     def add(self, block: BlockFigures) -> None:
-        np.add.at(self._confusion.reshape(-1), block.cells, 1.0 if block.weights is None else block.weights)
-        self.rows += len(block.cells)
-        self._bins += block.bins
+        np.add.at(self._confusion.reshape(-1), block.label * len(self._confusion) + block.decided, block.weights)
+        if block.group is not None:
+            self._has_groups |= bool((block.group != MISSING).any())
+            numbers = self.rows + np.arange(len(block.group))
+            self._by_unit.add(block, np.where(block.group == MISSING, numbers, block.group))
+        self.rows += len(block.label)
+        self._bins += block.bin_sums
         self._log_loss += block.log_loss
         self._brier += block.brier
         rankings = [self._focus_ranking, *self._class_rankings] if self._ranks_focus else self._class_rankings
@@ -161,13 +196,15 @@ class Tally:
         errors = float(confusion.sum(where=is_error))
         costs = is_error if self.rule.costs is None else self.rule.costs
         weighted = self._loss_under_priors()
+        rows_by_unit = self._by_unit.true.weights.sum(axis=0)
+        errors_by_unit = rows_by_unit - self._by_unit.hits.weights.sum(axis=0)
         blind = self.rule.decision_from_priors
         return Observed(
             method=method,
             rows=total,
             errors=errors,
             error_rate=errors / total,
-            interval=wilson_interval(errors / total, max(total, self.rows)),
+            interval=_share(errors, total, errors_by_unit, rows_by_unit).interval,
             confusion=confusion,
             log_loss=self._log_loss / total,
             risk=weighted.risk,
@@ -181,6 +218,7 @@ class Tally:
             ),
             by_class=self._by_class(),
             calibration=self._calibration(),
+            has_groups=self._has_groups,
             focus=self.focus,
             ranking=self._focus_ranking,
         )
@@ -212,43 +250,44 @@ class Tally:
         return float(np.mean(defined)) if defined else None
 
     def _calibration(self) -> list[Bin]:
-        return [
-            Bin(
-                start=i / CALIBRATION_BINS,
-                end=(i + 1) / CALIBRATION_BINS,
-                rows=rows,
-                mean_posterior=posterior / rows if rows else math.nan,
-                share=came_true / rows if rows else math.nan,
-            )
-            for i, (rows, posterior, came_true) in enumerate(self._bins.T.tolist())
-        ]
+        bins = []
+        for i, (rows, posterior, came_true) in enumerate(self._bins.T.tolist()):
+            edges = i / CALIBRATION_BINS, (i + 1) / CALIBRATION_BINS
+            if rows:
+                share = _share(came_true, rows, self._by_unit.came_true.weights[i], self._by_unit.bins.weights[i])
+                bins.append(Bin(*edges, rows, posterior / rows, share.value, share.interval))
+            else:
+                bins.append(Bin(*edges, rows, math.nan, math.nan, None))
+        return bins
 
     def _by_class(self) -> list[ClassFigures]:
+        """Each count is a vector: first that of all rows, and then that of each unit."""
         confusion = self._confusion
-        total = float(confusion.sum())
+        by_unit = self._by_unit
+        true = np.column_stack([confusion.sum(axis=1), by_unit.true.weights])
+        decided = np.column_stack([confusion.sum(axis=0), by_unit.decided.weights])
+        hits = np.column_stack([confusion.diagonal(), by_unit.hits.weights])
+        total = true.sum(axis=0)
 
-        def share(part: float, whole: float) -> Share | None:
-            if whole <= NEGLIGIBLE_WEIGHT * total:
-                return None
-            value = min(max(part / whole, 0), 1)
-            return Share(value, wilson_interval(value, whole * max(1, self.rows / total)))
+        def share(part: Array, whole: Array) -> Share | None:
+            is_empty = whole[0] <= NEGLIGIBLE_WEIGHT * total[0]
+            return None if is_empty else _share(float(part[0]), float(whole[0]), part[1:], whole[1:])
 
-        sums = np.column_stack([confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)])
         return [
             ClassFigures(
-                rows=rows,
-                sensitivity=share(hits, rows),
-                specificity=share(total - rows - decided + hits, total - rows),
-                precision=share(hits, decided),
+                rows=float(true[k, 0]),
+                sensitivity=share(hits[k], true[k]),
+                specificity=share(total - true[k] - decided[k] + hits[k], total - true[k]),
+                precision=share(hits[k], decided[k]),
             )
-            for hits, rows, decided in sums.tolist()
+            for k in range(len(confusion))
         ]
 
 
-def _calibration_sums(posterior: Array, came_true: Mask, weights: Array) -> Array:
-    bins = np.minimum(posterior * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
-    terms = (weights, weights * posterior, weights * came_true)
-    return np.array([sums_by(bins, values, CALIBRATION_BINS) for values in terms])
+def _share(part: float, whole: float, part_by_unit: Array, whole_by_unit: Array) -> Share:
+    value = min(max(part / whole, 0), 1)
+    rows = effective_rows(part_by_unit, whole_by_unit) if whole_by_unit.any() else whole
+    return Share(value, wilson_interval(value, rows))
 
 
 def _split(

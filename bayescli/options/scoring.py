@@ -113,8 +113,6 @@ class ErrorOptions(PlotOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.groups is not None and self.cv is None:
-            raise OptionError("Groups only shape the folds.", "Use `groups` with `cv`.")
         if self.max_error is not None and not 0 <= self.max_error <= 1:
             fact = f"No error rate is {self.max_error:g}."
             raise OptionError(fact, "Give `max_error` a share from 0 to 1, such as 0.05.")

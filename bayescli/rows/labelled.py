@@ -12,6 +12,7 @@ from bayescli.checks.labels import labelled, warn_of_unlabelled
 from bayescli.checks.training_rows import skipped_in_words, warn_of_repeats
 from bayescli.errors import DataError
 from bayescli.fit.counts import are_counts, as_copies
+from bayescli.fit.repeats import Repeats
 from bayescli.fit.sample import Sample
 from bayescli.fit.settings import options_of
 from bayescli.fit.tuning import SAMPLE_ROWS
@@ -141,7 +142,11 @@ def cross_validate(
     if len(rows) <= SAMPLE_ROWS and are_counts(rows):
         rows = as_copies(rows)
     warn_of_repeats(rows, options, listener)
-    validation = CrossValidation(model, options, replace(rows, number=np.arange(len(rows))), context.map, listener)
+    repeats = Repeats.respected_by(options, rows)
+    numbered = replace(rows, number=np.arange(len(rows)))
+    validation = CrossValidation(model, options, numbered, repeats, context.map, listener)
+    if repeats.are_common:
+        rows = replace(rows, group=repeats.units(rows.label))
     return CrossValidated(rows, *validation.log_likelihoods(folds))
 
 

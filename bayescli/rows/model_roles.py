@@ -39,8 +39,8 @@ def reader_for(
     if found is None:
         return Reader(table, roles, schema)
     roles = replace(roles, label=table.titles[found], weights=_weights(model, table, is_needed=purpose == "refit"))
-    if purpose == "refit":
-        roles = replace(roles, groups=_groups(model, table, {*features, found}, groups))
+    if purpose != "draw":
+        roles = replace(roles, groups=_groups(model, table, {*features, found}, groups, is_needed=purpose == "refit"))
     return Reader(table, roles, schema, model.classes)
 
 
@@ -91,9 +91,9 @@ def _weights(model: Model, table: Table, is_needed: bool) -> str | None:
     return name
 
 
-def _groups(model: Model, table: Table, taken: set[int], given: str | None) -> str | None:
+def _groups(model: Model, table: Table, taken: set[int], given: str | None, is_needed: bool) -> str | None:
     name = given or model.trained_groups
-    if name is None or name == NO_GROUPS:
+    if name is None or name == NO_GROUPS or not (is_needed or given or table.index.matches(name)):
         return None
     (found,) = table.find([name], "" if given else "The model was trained with these groups, so `cv` needs them.")
     if found in taken:

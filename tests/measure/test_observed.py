@@ -30,9 +30,10 @@ def test_figures_of_two_classes_are_scikit_learns(cli, block_size):
     assert [figures[key] for key in ("sensitivity", "specificity", "precision")] == pytest.approx(
         [sensitivity, specificity, precision]
     )
-    assert figures["precision_interval"] == pytest.approx(
-        binomtest((truth & flagged).sum(), flagged.sum()).proportion_ci(method="wilson")
-    )
+    unweighted = cli.report("error-rate", model, LOANS)["observed"]
+    hits, false_alarms = np.array(unweighted["confusion"], int)[:, 0]
+    expected = binomtest(hits, hits + false_alarms).proportion_ci(method="wilson")
+    assert unweighted["by_class"][0]["precision_interval"] == pytest.approx(list(expected))
     bins = [(entry["share"], entry["mean_posterior"]) for entry in found["calibration"] if entry["rows"]]
     np.testing.assert_allclose(np.transpose(bins), calibration_curve(truth, p, n_bins=10, strategy="uniform"))
 

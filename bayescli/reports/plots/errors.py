@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 from bayescli.arrays import Array
-from bayescli.figures.intervals import wilson_interval
 from bayescli.measure.observed import Observed
 from bayescli.names import Names
 from bayescli.reports.drawing import colour
@@ -161,7 +160,7 @@ def _draw_roc(axes: Axes, report: ErrorReport, pair: TwoClasses | None) -> None:
 def _draw_reliability(axes: Axes, classes: Names, observed: Observed) -> None:
     bins = [entry for entry in observed.calibration if entry.rows]
     x, y = np.transpose([(entry.mean_posterior, entry.share) for entry in bins])
-    lows, highs = np.transpose([wilson_interval(entry.share, entry.rows) for entry in bins])
+    lows, highs = np.transpose([entry.interval for entry in bins if entry.interval])
     diagonal = _draw_diagonal(axes)
     (curve,) = axes.plot(x, y, "o-", color=colour(0), lw=1.5, clip_on=False)
     axes.vlines(x, lows, highs, color=colour(0), lw=0.9)

@@ -91,7 +91,8 @@ def _cautions(report: ErrorReport) -> Page:
     if observed and observed.method == "loo" and model.training and model.training.covariance == "auto":
         yield remark("Leave-one-out keeps the choices that training made. K folds would make them again in each.")
     if observed and report.groups:
-        yield remark(f"Rows that share a value of '{report.groups}' were left out together.")
+        folds = "" if observed.method in _METHODS else ", and were left out together"
+        yield remark(f"Rows that share a value of '{report.groups}' count as one subject in the intervals{folds}.")
     if held_out and report.rule_replaced:
         yield remark("The figure from training is under its priors and costs, and not those given here.")
 

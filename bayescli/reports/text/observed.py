@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from bayescli.arrays import Array, off_diagonal
-from bayescli.measure.observed import Observed, Share
+from bayescli.figures.intervals import Share
+from bayescli.measure.observed import Observed
 from bayescli.names import Names
 from bayescli.reports.numbers import ROUNDING, count, number, percent
 from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
