@@ -35,6 +35,7 @@ class Folds:
     rows: Dataset
     folds: Iterable[Fold]
     scored: Indices  # the positions of all the scored rows, fold after fold
+    units: Indices  # of the scored rows, from 0; the rows of one unit repeat one another
     count: int  # of the folds that the rows were divided into, which may not all be used
     mapper: Mapper
 
@@ -62,7 +63,8 @@ class Folds:
             Fold(data.without(np.flatnonzero(fold == i)), scored[fold[scored] == i]) for i in np.unique(fold[scored])
         ]
         is_worth_threads = len(label) * len(data.rows.schema.features) > tuning.CELLS_WORTH_THREADS
-        return cls(data.rows, folds, scored, count, mapper if is_worth_threads else map)
+        _, units = np.unique(repeats.units(label)[scored], return_inverse=True)
+        return cls(data.rows, folds, scored, units, count, mapper if is_worth_threads else map)
 
     @classmethod
     def of_every_row(cls, data: TrainingSet, rows: Dataset, fold: Indices, mapper: Mapper) -> Folds:
@@ -72,7 +74,7 @@ class Folds:
         held = members(fold[data.rows.number], count)
         # Each fold is let go once it is scored, with all that was worked out from it.
         folds = (Fold(data.without(held[i]), scored[i]) for i in range(count) if len(scored[i]))
-        return cls(rows, folds, np.concatenate(scored), count, mapper)
+        return cls(rows, folds, np.concatenate(scored), np.arange(len(fold)), count, mapper)
 
     @property
     def method(self) -> str:

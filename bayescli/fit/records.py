@@ -83,7 +83,7 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
     search = searched.search
     card = Scorecard.of(learnt.model.rule, searched.folds.rows, searched.folds.scored, searched.folds.method)
     outcomes = card.outcomes(searched.log_likelihoods)
-    corrected = bias_corrected(search.ladders, searched.winner, outcomes, card.outcomes)
+    corrected = bias_corrected(search.ladders, searched.winner, searched.folds.units, outcomes, card.outcomes)
     figures = max(card.figures(outcomes), card.figures(corrected), key=lambda figures: figures.risk)
     if not learnt.data.options.is_auto:
         return replace(record, leave_one_out=figures)

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import rankdata
-from support import as_dataset, readings, words, write
+from support import as_dataset, blobs, readings, words, write
 
+import bayescli
 from bayescli.arrays import centred_ranks
 from bayescli.fit.repeats import Repeats
 from bayescli.model.dataset import Design
@@ -70,3 +71,12 @@ def test_no_fold_cuts_a_run(subjects, each):
     rows = as_dataset(Design(("a", "b"), tuple(map(Feature, frame.columns[:6])), frame.iloc[:, :6].to_numpy(), label))
     fold = Repeats.found(FitOptions(), rows).folds(label, 10)
     assert len(set(zip(who, fold, strict=True))) == subjects and len(set(fold)) >= 4
+
+
+def test_copies_of_a_subject_give_a_candidate_no_more_wins():
+    def promised(frame):
+        return bayescli.train(frame, "y", groups="who", components=1).error_rate()["leave_one_out"]["error_rate"]
+
+    people = [blobs(24, 6, gap=0, seed=seed).assign(who=np.arange(24)) for seed in range(16)]
+    flattery = [promised(frame) - promised(frame.loc[frame.index.repeat(10)]) for frame in people]
+    assert np.mean(flattery) < 0.02

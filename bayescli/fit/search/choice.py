@@ -17,7 +17,7 @@ class Trial:
     """A candidate's scores on the held-out rows, at its own best calibration."""
 
     recipe: Recipe
-    brier: Array  # each row's weighted part in the Brier score
+    brier: Array  # each unit's weighted part in the Brier score; a unit is a row, or rows that repeat one another
     log_likelihoods: Array  # (classes, rows)
 
     @property
@@ -29,7 +29,7 @@ class Trial:
 class Contest:
     """The best of these trials challenges the best so far, and must be clearly better.
 
-    With d each row's gain in Brier score, that is Σd > z·√(Σd²), and a gain of at least a share of the score.
+    With d each unit's gain in Brier score, that is Σd > z·√(Σd²), and a gain of at least a share of the score.
     """
 
     step: str
@@ -43,23 +43,23 @@ type Ladder = Sequence[Contest]  # each challenges the winner of those before it
 
 
 def winner(*ladders: Ladder) -> Trial:
-    rows = len(ladders[0][0].trials[0].brier)
-    return _overall_winners(ladders, np.ones((1, rows), np.float32))[0]
+    units = len(ladders[0][0].trials[0].brier)
+    return _overall_winners(ladders, np.ones((1, units), np.float32))[0]
 
 
 def bias_corrected(
-    ladders: Sequence[Ladder], chosen: Trial, outcomes: Array, outcomes_of: Callable[[Array], Array]
+    ladders: Sequence[Ladder], chosen: Trial, units: Indices, outcomes: Array, outcomes_of: Callable[[Array], Array]
 ) -> Array:
-    """Repeat the choice on bootstrap samples, and return each row's mean outcomes under the winners that lacked it.
+    """Repeat the choice on resampled units, and return each row's mean outcomes under the winners that lacked it.
 
     `outcomes` are those of the chosen trial. `outcomes_of` gives another's, from (rows, classes) log likelihoods.
     """
-    rows = len(chosen.brier)
-    draws = np.random.default_rng(tuning.SEED).integers(rows, size=(tuning.BOOTSTRAPS, rows))
-    counts = np.array([np.bincount(drawn, minlength=rows) for drawn in draws], np.float32)
-    times_left_out: dict[Trial, Array] = {chosen: np.full(rows, 1e-9)}  # serves a row that every sample has
+    size = len(chosen.brier)
+    draws = np.random.default_rng(tuning.SEED).integers(size, size=(tuning.BOOTSTRAPS, size))
+    counts = np.array([np.bincount(drawn, minlength=size) for drawn in draws], np.float32)
+    times_left_out: dict[Trial, Array] = {chosen: np.full(len(units), 1e-9)}  # serves a row that every sample has
     for trial, count in zip(_overall_winners(ladders, counts), counts, strict=True):
-        times_left_out[trial] = times_left_out.get(trial, 0) + (count == 0)
+        times_left_out[trial] = times_left_out.get(trial, 0) + (count == 0)[units]
     total = sum(
         times * (outcomes if trial is chosen else outcomes_of(trial.log_likelihoods.T.astype(float)))
         for trial, times in times_left_out.items()
@@ -81,7 +81,7 @@ def _overall_winners(ladders: Sequence[Ladder], counts: Array) -> list[Trial]:
 
 
 def _winners(contests: Ladder, counts: Array) -> list[Trial]:
-    """Return the winner for each row of `counts`, which says how often each held-out row is taken."""
+    """Return the winner for each row of `counts`, which says how often each held-out unit is taken."""
     trials = [trial for contest in contests for trial in (*contest.trials, *contest.simpler)]
     brier = np.array([trial.brier for trial in trials])
     totals = counts @ brier.T

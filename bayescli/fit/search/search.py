@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from bayescli.arrays import Array, off_diagonal
+from bayescli.arrays import Array, off_diagonal, sums_by
 from bayescli.errors import SingularError
 from bayescli.fit import tuning
 from bayescli.fit.blend import Blend
@@ -239,7 +239,8 @@ class Search:
         calibrator = Calibrator(np.array(list(log_likelihoods.values())), self._at_stakes)
         if self._options.calibrate:
             calibrator.fit(tuning.SEARCH_CALIBRATION_STEPS)
-        return list(map(Trial, log_likelihoods, calibrator.brier_scores(), calibrator.log_likelihoods(), strict=True))
+        brier = [sums_by(self._folds.units, by_row).astype(np.float32) for by_row in calibrator.brier_scores()]
+        return list(map(Trial, log_likelihoods, brier, calibrator.log_likelihoods(), strict=True))
 
     def _needs_calibration(self, trial: Trial) -> bool:
         if self._options.calibrate != "auto":
