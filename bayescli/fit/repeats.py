@@ -25,7 +25,7 @@ class Repeats:
 
     kind: Literal["groups", "copies", "runs"] | None = None
     groups: Indices | None = None  # each row's, numbered in their order of appearance
-    jumps: Array | None = None  # of runs: each row's squared distance from the previous row of its class
+    jumps: Mask | None = None  # of runs: whether each row lies far from the previous row of its class
 
     @classmethod
     def named(cls, rows: Dataset) -> Repeats:
@@ -85,24 +85,18 @@ def _first_rows(groups: Indices) -> Indices:
     return np.unique(groups, return_index=True)[1]
 
 
-def _cut_at_jumps(jumps: Array, count: int) -> Indices:
-    """Make parts of consecutive rows. Each cut moves to a wide jump if one is near, to fall between two subjects."""
+def _cut_at_jumps(jumps: Mask, count: int) -> Indices:
+    """Make parts of consecutive rows. Each cut moves to a jump if one is near, so as to fall between two subjects."""
     rows = len(jumps)
-    if rows < 2:
-        return np.zeros(rows, int)
     cuts = np.arange(1, count) * rows // count
-    wide = np.flatnonzero(_are_wide(jumps))
-    wide = wide[np.minimum(wide, rows - wide) >= rows / count / 2]  # or the first or last part would be nearly empty
-    if len(wide):
-        nearest = wide[np.searchsorted((wide[:-1] + wide[1:]) / 2, cuts)]
+    places = np.flatnonzero(jumps)
+    places = places[
+        np.minimum(places, rows - places) >= rows / count / 2
+    ]  # or the first or last part would be nearly empty
+    if len(places):
+        nearest = places[np.searchsorted((places[:-1] + places[1:]) / 2, cuts)]
         cuts = np.where(abs(nearest - cuts) <= tuning.FARTHEST_CUT * rows, nearest, cuts)
     return cuts.searchsorted(np.arange(rows), "right")
-
-
-def _are_wide(jumps: Array) -> Mask:
-    """Return which jumps are far above the usual one, and nearer to the widest on a logarithmic scale."""
-    usual = np.median(jumps)
-    return np.asarray(jumps > max(tuning.WIDE_JUMP * usual, np.sqrt(usual * jumps.max())))
 
 
 def _stratified(label: Indices, count: int) -> Indices:
@@ -158,7 +152,7 @@ def _may_have_copies(values: Array) -> bool:
     return not np.diff(np.sort(sums)).all()
 
 
-def _jumps_of_runs(rows: Dataset) -> Array | None:
+def _jumps_of_runs(rows: Dataset) -> Mask | None:
     """Return the jumps between rows, if neighbours are alike for some other reason than that the table is sorted."""
     values = rows.values[:, :: rows.values.shape[1] // tuning.RUN_COLUMNS + 1]
     by_class = members(rows.label, len(rows.classes))
@@ -176,7 +170,7 @@ def _follow_the_sorting(values: Array, by_class: list[Indices]) -> Mask:
     return any_in_row(abs(x.T @ x[:, is_sorted]) > tuning.CORRELATION_WITH_THE_SORTING)
 
 
-def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> Array | None:
+def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> Mask | None:
     """Return the jumps between rows, if most rows have the nearest row of their class among their neighbours.
 
     Neighbours are counted in two ways: a few rows either way, for slow drift, and up to the next jump, for subjects.
@@ -185,13 +179,13 @@ def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> A
     if columns < 2:
         return None
     x = standardised(values)
-    jumps = np.zeros(rows)
+    jumps = np.zeros(rows, bool)
     near = np.zeros(2)  # probes whose nearest row is a neighbour, in each way of counting
     by_chance = np.zeros(2)
     probed = 0
     for own in by_class:
         points = x[own].astype(np.float32)
-        jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1)
+        jumps[own[1:]] = (np.diff(points, axis=0) ** 2).sum(axis=1) > tuning.JUMP * points.var(axis=0).sum()
         if len(own) <= 3 * tuning.RUN_NEIGHBOURHOOD:  # most rows would be neighbours
             continue
         probes = np.arange(0, len(own), rows // tuning.RUN_PROBES + 1)
@@ -199,7 +193,7 @@ def _jumps_between_alike_neighbours(values: Array, by_class: list[Indices]) -> A
         differs = any_in_row(points[probes] != points[nearest])  # a copy shows no run, as chance may explain it
         probes = probes[differs]
         nearest = nearest[differs]
-        first, last = _neighbours(probes, starts_a_run=_are_wide(jumps[own]))
+        first, last = _neighbours(probes, starts_a_run=jumps[own])
         near += np.count_nonzero((first <= nearest) & (nearest <= last), axis=1)
         by_chance += (last - first).sum(axis=1) / len(own)
         probed += len(probes)

@@ -93,7 +93,8 @@ def test_values_that_repeat_by_chance_name_no_subject(cli, random, values):
 
 @pytest.mark.parametrize("label", ["Sex", "Species", "Island"])
 def test_the_penguins_are_not_taken_for_repeated_subjects(cli, label):
-    assert groups_and_error(cli.fit(SAMPLES / "penguins.csv", "-l", label))[0] is None
+    said = words(cli("train", SAMPLES / "penguins.csv", "-l", label, "-o", "m.json").err)
+    assert "Groups:" not in said and "repeat one another" not in said
 
 
 def test_a_town_does_not_learn_its_subjects_by_heart(cli):
