@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.arrays import Array, quotient
+from bayescli.arrays import Array, Indices, members, quotient
 
 EXACT_ROWS = 100_000  # so many scores are kept as they are
 KEPT_QUANTILES = 1 << 14  # of each further lot of scores, which keeps the area within a ten-thousandth
@@ -79,10 +79,7 @@ class Ranking:
         negative, negative_weights = self.negative.sorted()
         if not (len(positive) and len(negative)):
             return None
-        cumulative = np.r_[0, negative_weights.cumsum()]
-        below = cumulative[negative.searchsorted(positive, "left")]
-        below_or_tied = cumulative[negative.searchsorted(positive, "right")]
-        return float(positive_weights @ (below + below_or_tied) / (2 * positive_weights.sum() * cumulative[-1]))
+        return float(np.average(_share_below(positive, negative, negative_weights), weights=positive_weights))
 
     def points(self, with_cost_ratios: bool) -> list[RocPoint]:
         """Return points spread evenly along the curve, with thresholds midway between neighbouring scores."""
@@ -114,6 +111,27 @@ class Ranking:
             )
             for i in kept
         ]
+
+
+def placements(posteriors: Array, label: Indices, weights: Array) -> Array:
+    """Return the share of the other classes' rows that each row outranks for its own class, or NaN if there are none.
+
+    Their mean over a class is its area under the ROC.
+    """
+    placed = np.full(len(label), np.nan)
+    for k, own in enumerate(members(label, posteriors.shape[1])):
+        if 0 < len(own) < len(label):
+            others = np.delete(posteriors[:, k], own), np.delete(weights, own)
+            placed[own] = _share_below(posteriors[own, k], *_sorted([others]))
+    return placed
+
+
+def _share_below(scores: Array, sorted_values: Array, weights: Array) -> Array:
+    """A tie counts as a half."""
+    cumulative = np.r_[0, weights.cumsum()]
+    below = cumulative[sorted_values.searchsorted(scores, "left")]
+    below_or_tied = cumulative[sorted_values.searchsorted(scores, "right")]
+    return np.asarray((below + below_or_tied) / (2 * cumulative[-1]))
 
 
 def _weight_above(thresholds: Array, sorted_values: Array, weights: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mapper, members, quotient, sums_by
+from bayescli.arrays import Array, Indices, Mapper, members
 from bayescli.errors import SingularError
 from bayescli.fit import tuning
 from bayescli.fit.repeats import Repeats
@@ -14,8 +14,7 @@ from bayescli.fit.sample import lowest_keys
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
-from bayescli.model.rule import IMPOSSIBLE, Rule
-from bayescli.model.training import HeldOut
+from bayescli.model.rule import IMPOSSIBLE
 from bayescli.names import positions
 
 IN_A_FOLD = "With a fold of the rows left out: "
@@ -112,34 +111,3 @@ def held_out(learn: Learn, folds: Folds) -> Array:
         return np.concatenate(list(folds.map(log_likelihoods)))
     except SingularError as error:
         raise SingularError(IN_A_FOLD + error.fact.removeprefix(IN_A_FOLD), error.remedy) from None
-
-
-@dataclass(frozen=True, eq=False)
-class Scorecard:
-    """Turns the log likelihoods of held-out rows into figures."""
-
-    rule: Rule
-    label: Indices
-    weights: Array
-    method: str
-
-    @classmethod
-    def of(cls, rule: Rule, rows: Dataset, scored: Indices, method: str) -> Scorecard:
-        return cls(rule, rows.label[scored], rows.weights[scored], method)
-
-    def outcomes(self, log_likelihoods: Array) -> Array:
-        """Return (3, rows): whether each decision is wrong, what it costs, and the log loss."""
-        posteriors = self.rule.posteriors(log_likelihoods)
-        decided = self.rule.decide(posteriors)
-        own = posteriors[np.arange(len(posteriors)), self.label]
-        return np.array([decided != self.label, self.rule.cost(self.label, decided), -np.log(np.maximum(own, 1e-300))])
-
-    def figures(self, outcomes: Array) -> HeldOut:
-        """Return the mean outcomes, with each class weighed by its prior."""
-        classes = len(self.rule.priors)
-        weights = sums_by(self.label, self.weights, classes)
-        by_class = np.array([quotient(sums_by(self.label, self.weights * row, classes), weights) for row in outcomes])
-        scored_classes = np.flatnonzero(weights)
-        error_rate, risk, log_loss = (by_class[:, scored_classes] @ self.rule.among(scored_classes).priors).tolist()
-        rates = [rate if weight else None for rate, weight in zip(by_class[0].tolist(), weights, strict=True)]
-        return HeldOut(error_rate, risk, len(self.label), rates, self.method, log_loss)

@@ -9,13 +9,14 @@ import numpy as np
 from bayescli.arrays import Array, Indices, Mapper, any_in_row, members, quotient
 from bayescli.errors import SingularError
 from bayescli.fit import tuning
-from bayescli.fit.held_out import Fold, Folds, Scorecard, held_out
+from bayescli.fit.held_out import Fold, Folds, held_out
 from bayescli.fit.learning import Learnt, Searched
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
 from bayescli.fit.moments import Moments
 from bayescli.fit.recipe import Recipe, components, fit, selected_features, selection
 from bayescli.fit.repeats import Repeats
 from bayescli.fit.sample import lowest_keys
+from bayescli.fit.scorecard import Scorecard
 from bayescli.fit.search.choice import bias_corrected, winner
 from bayescli.fit.settings import moments_form
 from bayescli.fit.steps.incomplete import known_moments
@@ -23,7 +24,15 @@ from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.model.schema import Features
-from bayescli.model.training import Candidates, HeldOut, HeldOutDistances, Loss, Profile, SelectionStep, Training
+from bayescli.model.training import (
+    Candidates,
+    Compared,
+    HeldOut,
+    HeldOutDistances,
+    Profile,
+    SelectionStep,
+    Training,
+)
 from bayescli.model.transforms import in_own_units
 from bayescli.names import positions
 
@@ -81,18 +90,17 @@ def training_record(learnt: Learnt, mapper: Mapper) -> tuple[Training, Repeats]:
 def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -> Training:
     """The winner's own figures stand only if they are the worse, since the winner of many is partly lucky."""
     search = searched.search
-    card = Scorecard.of(learnt.model.rule, searched.folds.rows, searched.folds.scored, searched.folds.method)
+    card = Scorecard.of(learnt.model.rule, searched.folds)
     outcomes = card.outcomes(searched.log_likelihoods)
     corrected = bias_corrected(search.ladders, searched.winner, searched.folds.units, outcomes, card.outcomes)
-    figures = max(card.figures(outcomes), card.figures(corrected), key=lambda figures: figures.risk)
+    figures = _worse(card.figures(outcomes), card.figures(corrected))
     if not learnt.data.options.is_auto:
         return replace(record, leave_one_out=figures)
 
-    def loss(log_likelihoods: Array) -> Loss:
-        found = card.figures(card.outcomes(log_likelihoods.T.astype(float)))
-        return Loss(found.error_rate, found.risk)
+    def loss(log_likelihoods: Array) -> Compared:
+        return card.compared(log_likelihoods.T.astype(float))
 
-    compared: dict[str, Loss | None] = dict.fromkeys(("full", "shared"))
+    compared: dict[str, Compared | None] = dict.fromkeys(("full", "shared"))
     is_screened = learnt.recipe.selected == "screen"
     for recipe, log_f in search.textbook_log_likelihoods.items():
         if (recipe.selected == "screen") == is_screened:
@@ -105,9 +113,20 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
     return replace(record, leave_one_out=figures, compared=compared)
 
 
+def _worse(first: HeldOut, second: HeldOut) -> HeldOut:
+    """Return the worse of the decisions' figures, and the worse of the posteriors'."""
+    posteriors = max(first, second, key=lambda figures: figures.log_loss or 0)
+    return replace(
+        max(first, second, key=lambda figures: figures.risk),
+        log_loss=posteriors.log_loss,
+        beats_priors=posteriors.beats_priors,
+        auc=min(first, second, key=lambda figures: figures.auc or 0).auc,
+    )
+
+
 def _by_folds(learnt: Learnt, folds: Folds) -> HeldOut | None:
     if len(folds.scored):
-        card = Scorecard.of(learnt.model.rule, folds.rows, folds.scored, folds.method)
+        card = Scorecard.of(learnt.model.rule, folds)
         with suppress(SingularError):
             return card.figures(card.outcomes(held_out(partial(fit, learnt.recipe), folds)))
     return None
@@ -124,7 +143,7 @@ def _by_leaving_out(learnt: Learnt, mapper: Mapper) -> HeldOut | None:
     rows = data.in_exact_moments(scored)
     if not (rule.priors[rows.label].any() and can_spare(moments, blend, float(rows.weights.max()))):
         return None
-    card = Scorecard.of(rule, data.rows, scored, "loo")
+    card = Scorecard(rule, rows.label, data.rows.weights[scored], np.arange(len(scored)), "loo")
     return card.figures(card.outcomes(leave_one_out(moments, blend, rows, mapper).log_f))
 
 

@@ -89,10 +89,8 @@ def _cut_at_jumps(jumps: Mask, count: int) -> Indices:
     """Make parts of consecutive rows. Each cut moves to a jump if one is near, so as to fall between two subjects."""
     rows = len(jumps)
     cuts = np.arange(1, count) * rows // count
-    places = np.flatnonzero(jumps)
-    places = places[
-        np.minimum(places, rows - places) >= rows / count / 2
-    ]  # or the first or last part would be nearly empty
+    margin = rows // count // 2  # keeps the first and the last part from being nearly empty
+    places = margin + np.flatnonzero(jumps[margin : rows - margin])
     if len(places):
         nearest = places[np.searchsorted((places[:-1] + places[1:]) / 2, cuts)]
         cuts = np.where(abs(nearest - cuts) <= tuning.FARTHEST_CUT * rows, nearest, cuts)

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescli.checks.columns import with_usable_columns
 from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
+from bayescli.checks.promises import warn_if_no_better_than_priors
 from bayescli.checks.subjects import subject_columns, with_subjects_as_groups
 from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
 from bayescli.checks.wild_cells import warn_of_wild_cells
@@ -67,6 +68,7 @@ def train(
     record, repeats = training_record(learnt, context.map)
     warn_of_wild_cells(summary, listener)
     warn_of_repeats(data.rows, options, listener, next(iter(subjects), None))
+    warn_if_no_better_than_priors(learnt.model, record, listener)
 
     given_columns = set(replace(learnt.model, training=record).given_columns)
     record = replace(

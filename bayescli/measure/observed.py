@@ -47,6 +47,7 @@ class Baseline:
 
     error_rate: float
     mean_cost: float
+    log_loss: float
 
 
 @dataclass(frozen=True)
@@ -215,6 +216,7 @@ class Tally:
             baseline=Baseline(
                 error_rate=float(class_rows @ is_error[:, blind] / total),
                 mean_cost=float(class_rows @ costs[:, blind] / total),
+                log_loss=self.rule.log_loss_of_priors(class_rows / total),
             ),
             by_class=self._by_class(),
             calibration=self._calibration(),

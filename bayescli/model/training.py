@@ -21,6 +21,13 @@ class Loss:
 
 
 @dataclass(frozen=True)
+class Compared(Loss):
+    """The held-out figures of a candidate of the search."""
+
+    log_loss: float | None = None
+
+
+@dataclass(frozen=True)
 class HeldOut(Loss):
     """Figures from rows that the fit had not seen."""
 
@@ -28,6 +35,9 @@ class HeldOut(Loss):
     by_class: list[Rate | None]  # null for a class with no row to score
     method: str = "loo"
     log_loss: float | None = None
+    auc: Rate | None = None  # the mean of each class against the rest
+    interval: tuple[Rate, Rate] | None = None  # of the error rate, at 95%
+    beats_priors: bool | None = None  # whether the log loss is clearly under theirs
 
 
 @dataclass(frozen=True)
@@ -98,7 +108,7 @@ class Training:
     weights: str | None = None
     weights_are_counts: bool | None = None  # true if each line stood for so many independent rows
     leave_one_out: HeldOut | None = None
-    compared: dict[str, Loss | None] | None = None
+    compared: dict[str, Compared | None] | None = None
     wilks_lambda: Share | None = None
     box_m: BoxM | None = None
     steps: Steps | None = None

@@ -8,7 +8,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def with_column(name, cells):
-    frame = blobs(len(cells))
+    frame = blobs(len(cells), gap=1.5)
     frame.insert(0, name, cells)
     return write("t.csv", frame)
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.calibration import calibration_curve
-from sklearn.metrics import brier_score_loss, precision_recall_fscore_support, roc_auc_score
+from sklearn.metrics import brier_score_loss, log_loss, precision_recall_fscore_support, roc_auc_score
 from support import IRIS, LOANS, WINE, blobs, posteriors, words, write
 
 import bayescli
@@ -24,7 +24,10 @@ def test_figures_of_two_classes_are_scikit_learns(cli, block_size):
     truth, p, flagged = table.status == "default", table.p_default.astype(float), table.decision == "default"
     assert [found["auc"], found["brier"]] == pytest.approx([roc_auc_score(truth, p), 2 * brier_score_loss(truth, p)])
     assert found["mean_cost"] == pytest.approx(np.mean(3 * (truth & ~flagged) + (flagged & ~truth)))
-    assert found["baseline"] == pytest.approx({"error_rate": truth.mean(), "mean_cost": 3 * truth.mean()})
+    entropy = log_loss(truth, np.full(len(truth), truth.mean()))
+    assert found["baseline"] == pytest.approx(
+        {"error_rate": truth.mean(), "mean_cost": 3 * truth.mean(), "log_loss": entropy}
+    )
     (_, precision), (specificity, sensitivity), *_ = precision_recall_fscore_support(truth, flagged, average=None)
     figures = found["by_class"][0]
     assert [figures[key] for key in ("sensitivity", "specificity", "precision")] == pytest.approx(
@@ -82,7 +85,7 @@ def test_rows_of_one_class_have_no_area(cli):
 def test_a_model_that_never_decides_a_class_is_owned_up_to(cli):
     data = write("t.csv", blobs(1000, gap=0.2)[:530])
     report = words(cli("error-rate", cli.train(data, *SHARED), data).out)
-    assert all(part in report for part in ("no better on these rows", "never decides 'b'", "--priors or --costs"))
+    assert all(part in report for part in ("never decides 'b'", "--priors or --costs"))
 
 
 def test_the_risk_gate_sees_the_cost_of_these_rows(cli):

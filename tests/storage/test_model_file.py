@@ -46,12 +46,23 @@ def test_a_typed_model_follows_the_schema_and_may_mix_forms(cli):
     )
 
 
+def saved_again():
+    """The model, less the keys of training that its version lacked, which are null."""
+    return without_nulls(read_json("again.json"))
+
+
+def without_nulls(value):
+    if isinstance(value, dict):
+        return {key: without_nulls(entry) for key, entry in value.items() if entry is not None}
+    return value
+
+
 def test_a_model_of_version_1_opens_whole():
     model = bayescli.load(FIXTURES / "model-1.json")
     model.save("again.json")
     expected = read_json(FIXTURES / "model-1.json") | {"version": 3}
-    expected["training"]["leave_one_out"] |= {"method": "loo", "log_loss": None}
-    assert read_json("again.json") == expected
+    expected["training"]["leave_one_out"] |= {"method": "loo"}
+    assert saved_again() == without_nulls(expected)
     scores = model.classify(pd.DataFrame({"income": [45], "debt_ratio": [0.4], "site": ["q"]}))
     np.testing.assert_allclose(posteriors(scores)[0, 0], 0.029641810897, rtol=1e-9)
 
@@ -72,7 +83,7 @@ def test_a_model_of_version_2_opens_whole():
     model.save("again.json")
     expected = read_json(FIXTURES / "model-2.json") | {"version": 3}
     expected["training"]["steps"] |= {"screens": False, "named": []}
-    assert read_json("again.json") == expected
+    assert saved_again() == without_nulls(expected)
     scores = model.classify(pd.DataFrame({"income": [45, None], "debt_ratio": [0.4, 0.3], "site": ["q", "p"]}))
     np.testing.assert_allclose(posteriors(scores)[:, 0], [0.076942667308, 0.904807549635], rtol=1e-9)
 
@@ -88,7 +99,7 @@ def test_moments_of_version_2_open_whole(cli):
 def test_a_model_of_version_3_opens_whole():
     model = bayescli.load(FIXTURES / "model-3.json")
     model.save("again.json")
-    assert read_json("again.json") == read_json(FIXTURES / "model-3.json")
+    assert saved_again() == without_nulls(read_json(FIXTURES / "model-3.json"))
     scores = model.classify(pd.DataFrame({"amount": [0.5, -999, 0.5], "shop": ["S3", "S3", "new"]}))
     np.testing.assert_allclose(scores.p_a, [0.363797494958, 0.459936813520, 0.511092470123], rtol=1e-9)
 

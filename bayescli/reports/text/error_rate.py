@@ -6,9 +6,11 @@ import numpy as np
 
 from bayescli.arrays import off_diagonal
 from bayescli.measure.observed import Observed
+from bayescli.model.model import Model
+from bayescli.model.training import HeldOut
 from bayescli.names import listed
 from bayescli.reports.numbers import ROUNDING, count, known_digits, number, percent, with_error
-from bayescli.reports.text.model import NAMES_IN_A_SENTENCE, cost_lines, method_in_words
+from bayescli.reports.text.model import NAMES_IN_A_SENTENCE, cost_lines, held_out_in_words, method_in_words
 from bayescli.reports.text.observed import confusion_table, observed_page
 from bayescli.reports.text.page import CAUTION, Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import ErrorReport
@@ -18,6 +20,7 @@ SHOWN_PAIRS = 15  # those of six classes
 NOTABLE_REWEIGHTING = 0.005  # a smaller relative change of the error hardly shows in three digits
 NOTABLE_RELATIVE_ERROR = 0.01  # with more, a sampled figure does not have three good digits
 
+_ON_A_RARE_CLASS = "If a rare class matters more than its share, say so with `priors` or `costs`."
 _METHODS = {"test": "Measured on the test rows", "resubstitution": "Measured on the training rows"}
 
 
@@ -82,8 +85,10 @@ def _cautions(report: ErrorReport) -> Page:
     held_out = model.training and model.training.leave_one_out
     if observed:
         yield from _weaknesses(report, observed)
-    elif held_out and not report.rule_replaced and held_out.risk >= model.rule.baseline().risk:
-        yield advice("The model does no better than the priors alone. Check `priors` and `costs`.", CAUTION)
+    elif held_out:
+        yield paragraph(held_out_in_words(held_out))
+        if not report.rule_replaced:
+            yield from _weaknesses_in_training(model, held_out)
     on_theory = "The theoretical figure holds only if the model's Gaussians are the truth."
     if held_out or observed:
         on_theory += " It flatters a fitted model, so expect the measured one."
@@ -97,6 +102,13 @@ def _cautions(report: ErrorReport) -> Page:
         yield remark("The figure from training is under its priors and costs, and not those given here.")
 
 
+def _weaknesses_in_training(model: Model, held_out: HeldOut) -> Page:
+    if held_out.beats_priors is False:
+        yield paragraph("By its log loss, the model is not clearly better than the priors alone.", CAUTION)
+    elif held_out.risk >= model.rule.baseline().risk:
+        yield advice(f"The model's decisions gain nothing over the priors' own. {_ON_A_RARE_CLASS}", CAUTION)
+
+
 def _weaknesses(report: ErrorReport, observed: Observed) -> Page:
     if observed.method == "resubstitution":
         yield advice("The model was fitted on these rows, which flatters it. Add `cv=10` for a fair figure.", CAUTION)
@@ -104,15 +116,15 @@ def _weaknesses(report: ErrorReport, observed: Observed) -> Page:
     is_decided = observed.confusion.sum(axis=0) > 0
     if is_present.sum() < 2:
         return
-    facts = []
-    if observed.mean_cost >= observed.baseline.mean_cost:
-        facts.append("does no better on these rows than the priors alone")
-    never_decided = [report.model.classes[k] for k in np.flatnonzero(is_present & ~is_decided)]
-    if never_decided:
-        facts.append(f"never decides {listed(never_decided, NAMES_IN_A_SENTENCE)}")
-    if facts:
-        yield paragraph(f"The model {'. It '.join(facts)}.", CAUTION)
-        yield advice("If a rare class matters more than its share, say so with `priors` or `costs`.", CAUTION)
+    if observed.log_loss >= observed.baseline.log_loss:
+        yield paragraph("By its log loss, the model does no better on these rows than the priors alone.", CAUTION)
+    if never_decided := [report.model.classes[k] for k in np.flatnonzero(is_present & ~is_decided)]:
+        yield paragraph(f"The model never decides {listed(never_decided, NAMES_IN_A_SENTENCE)}.", CAUTION)
+    elif observed.mean_cost >= observed.baseline.mean_cost:
+        yield paragraph("The model's decisions gain nothing over the priors' own.", CAUTION)
+    else:
+        return
+    yield advice(_ON_A_RARE_CLASS, CAUTION)
 
 
 def _theoretical_confusion(report: ErrorReport) -> Page:

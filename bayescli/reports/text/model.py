@@ -4,9 +4,9 @@ import numpy as np
 
 from bayescli.arrays import off_diagonal
 from bayescli.model.model import Model
-from bayescli.model.training import Training
+from bayescli.model.training import HeldOut, Training
 from bayescli.names import counted, listed
-from bayescli.reports.numbers import number
+from bayescli.reports.numbers import number, percent
 from bayescli.reports.text.page import Page, heading, paragraph, remark
 
 SHOWN_COSTS = 30  # about a screenful
@@ -77,6 +77,18 @@ def _blend_in_words(training: Training, owner: str) -> str:
 
 def method_in_words(method: str) -> str:
     return "leave-one-out" if method == "loo" else method
+
+
+def held_out_in_words(figures: HeldOut) -> str:
+    """Give the figures of training beside its error, as far as the model has them."""
+    phrases = []
+    if figures.interval:
+        low, high = map(percent, figures.interval)
+        phrases.append(f"The 95% interval of the held-out error is {low} to {high}.")
+    if figures.log_loss is not None:
+        area = "" if figures.auc is None else f", and the area under the ROC (AUC) is {figures.auc:.3f}"
+        phrases.append(f"The held-out log loss is {number(figures.log_loss, 3)}{area}.")
+    return " ".join(phrases)
 
 
 def cost_lines(model: Model) -> Page:

@@ -24,7 +24,8 @@ def observed_page(report: ErrorReport, observed: Observed) -> Page:
     yield from _confusion(observed, classes)
     low, high = map(percent, observed.interval)
     yield paragraph(f"The error is {percent(observed.error_rate)} (95% interval {low} to {high}).")
-    yield paragraph(f"The log loss is {number(observed.log_loss, 3)}, and the Brier score {number(observed.brier, 3)}.")
+    log_loss = f"{number(observed.log_loss, 3)}, where the priors alone have {number(observed.baseline.log_loss, 3)}"
+    yield paragraph(f"The log loss is {log_loss}. The Brier score is {number(observed.brier, 3)}.")
     yield paragraph(_area_in_words(observed, classes))
     yield from _by_class(observed, classes)
     if report.shows_roc:

@@ -11,7 +11,7 @@ from bayescli.model.roles import Reason, Roles
 from bayescli.model.training import SelectionStep, Training
 from bayescli.names import counted, listed
 from bayescli.reports.numbers import count, number, percent
-from bayescli.reports.text.model import cost_lines, method_in_words, shape_lines
+from bayescli.reports.text.model import cost_lines, held_out_in_words, method_in_words, shape_lines
 from bayescli.reports.text.page import Grid, Page, advice, heading, paragraph, remark
 from bayescli.results import Trained
 
@@ -39,10 +39,10 @@ def training_page(trained: Trained) -> Page:
     yield from _features(model, training)
     yield paragraph("")
     yield from shape_lines(model)
-    yield from _choice(model, training)
     if training.sample_rows:
         sample = f"a sample of {training.sample_rows:,} rows"
         yield paragraph(f"The Gaussians were fitted on {sample}, and the priors on all.")
+    yield from _choice(model, training)
     yield paragraph("")
     yield from _classes(model, training)
     yield paragraph("")
@@ -102,13 +102,15 @@ def _choice(model: Model, training: Training) -> Page:
     """Say what the search compared, if there was one."""
     if not training.compared:
         return
-    losses = {_STEPS.get(step, step): loss for step, loss in training.compared.items() if loss}
-    if model.rule.costs is None:
-        errors = ", ".join(f"{step} {percent(loss.error_rate)}" for step, loss in losses.items())
-        yield paragraph(f"Error of what was tried: {errors}.")
-    else:
-        risks = ", ".join(f"{step} {number(loss.risk, 3)}" for step, loss in losses.items())
-        yield paragraph(f"Risk of what was tried: {risks}.")
+    tried = {_STEPS.get(step, step): loss for step, loss in training.compared.items() if loss}
+    rows = [
+        [step, percent(loss.error_rate), number(loss.risk, 3), number(loss.log_loss or 0, 3)]
+        for step, loss in tried.items()
+    ]
+    grid = Grid(["What was tried", "Error", "Risk", "Log loss"], rows)
+    yield paragraph("")
+    yield grid.without("Risk") if model.rule.costs is None else grid
+    yield paragraph("")
     if training.textbook_name and model.densities.as_gaussians() and not (model.transforms or model.calibration):
         yield remark("Nothing gave clearly better posteriors than this textbook estimate.")
     else:
@@ -142,11 +144,13 @@ def _held_out(trained: Trained, training: Training) -> Page:
         if training.compared:
             source += ", and allows for the choosing"
         yield paragraph(f"{source}.")
+        yield paragraph(held_out_in_words(held_out))
     if trained.repeats:
         yield paragraph(FOLDS_IN_WORDS[trained.repeats])
     elif model.densities.is_mixture:
         yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
-    yield paragraph(f"Deciding from the priors alone would err on {percent(baseline.error_rate)}.")
+    log_loss = number(model.rule.log_loss_of_priors(), 3)
+    yield paragraph(f"The priors alone would err on {percent(baseline.error_rate)}, with a log loss of {log_loss}.")
     if held_out and training.textbook_name == "full" and (small := _classes_with_no_spare_row(model)):
         yield remark(f"Without a row, the covariance of {listed(small)} is singular, so each counts as an error.")
     yield from cost_lines(model)

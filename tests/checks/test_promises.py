@@ -1,0 +1,53 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import log_loss, roc_auc_score
+from support import IRIS, LOANS, blobs, posteriors, read_json, words, write
+
+import bayescli
+
+
+def rare(gap, seed=0, rows=8000):
+    random = np.random.default_rng(seed)
+    y = random.random(rows) < 0.02
+    x = random.standard_normal((rows, 2)) + gap * y[:, None]
+    return pd.DataFrame(x.round(4)).add_prefix("v").assign(y=np.where(y, "b", "a"))
+
+
+@pytest.mark.parametrize(("data", "label"), [(LOANS, "status"), (IRIS, "species")])
+def test_the_held_out_area_and_log_loss_are_scikit_learns(cli, data, label):
+    model = cli.train(data, "--covariance", "diagonal")
+    table = cli.classify(model, data, "--cv", "loo")
+    p = posteriors(table)
+    figures = read_json(model)["training"]["leave_one_out"]
+    assert figures["auc"] == pytest.approx(
+        roc_auc_score(table[label], p if p.shape[1] > 2 else p[:, 1], multi_class="ovr")
+    )
+    assert figures["log_loss"] == pytest.approx(log_loss(table[label], p))
+    assert figures["interval"] == pytest.approx(
+        cli.report("error-rate", model, data, "--cv", "loo")["observed"]["interval"]
+    )
+
+
+@pytest.mark.parametrize("options", [[], ["--covariance", "shared"]])
+def test_a_useful_model_of_a_rare_class_is_told_from_a_useless_one(cli, options):
+    said = words(cli("train", write("t.csv", rare(0.8)), *options, "-o", "good.json").err)
+    assert "log loss" in said and "AUC" in said and "warning" not in said
+    assert (
+        "not clearly better than the priors"
+        in cli("train", write("t.csv", rare(0)), *options, "-q", "-o", "bad.json").err
+    )
+    fresh = write("q.csv", rare(0.8, seed=1))
+    assert "By its log loss" not in cli("error-rate", "good.json", fresh).out + cli("error-rate", "good.json").out
+    assert "By its log loss" in cli("error-rate", "bad.json").out
+    assert "By its log loss" in cli("error-rate", "good.json", write("q.csv", rare(0, seed=1))).out
+
+
+def test_noise_seldom_passes_for_better_than_the_priors():
+    models = [bayescli.train(blobs(60, 10, gap=0, seed=seed)) for seed in range(20)]
+    assert sum(model.error_rate()["leave_one_out"]["beats_priors"] for model in models) <= 1
+
+
+def test_a_model_that_is_too_sure_is_told_so(cli):
+    said = cli("train", write("t.csv", blobs(40, 14, gap=2)), "--covariance", "full", "-q", "-o", "m.json").err
+    assert "too sure" in said and "--calibrate" in said
