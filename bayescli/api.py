@@ -112,6 +112,8 @@ class Model:
         calibration: bool = False,
         max_error: float | None = None,
         max_risk: float | None = None,
+        max_log_loss: float | None = None,
+        min_auc: float | None = None,
         plot: Path | None = None,
         title: str | None = None,
         priors: Priors = None,

@@ -104,6 +104,8 @@ class ErrorOptions(PlotOptions):
     calibration: Annotated[bool, Flag(Panel.COMMON, "Show how often the posteriors came true.")] = False
     max_error: Annotated[float | None, Flag(Panel.GATES, "Fail if the error rate is higher.", "E")] = None
     max_risk: Annotated[float | None, Flag(Panel.GATES, "Fail if the mean cost of a decision is higher.", "R")] = None
+    max_log_loss: Annotated[float | None, Flag(Panel.GATES, "Fail if the log loss is higher.", "L")] = None
+    min_auc: Annotated[float | None, Flag(Panel.GATES, "Fail if the area under the ROC is lower.", "A", share)] = None
     positive: Annotated[
         str | None, Flag(Panel.MORE, "The class to be detected. By default the rarer.", "CLASS", one_name)
     ] = None
@@ -118,6 +120,8 @@ class ErrorOptions(PlotOptions):
             raise OptionError(fact, "Give `max_error` a share from 0 to 1, such as 0.05.")
         if self.max_risk is not None and math.isnan(self.max_risk):
             raise OptionError("No risk can be compared with nan.", "Give `max_risk` a number.")
+        if self.max_log_loss is not None and not self.max_log_loss >= 0:
+            raise OptionError(f"No log loss is {self.max_log_loss:g}.", "Give `max_log_loss` a number from 0 up.")
         if self.plot and self.roc and self.calibration:
             raise OptionError("A plot shows one thing.", "Use `plot` with `roc` or with `calibration`.")
 

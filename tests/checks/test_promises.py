@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
-from support import IRIS, LOANS, blobs, posteriors, read_json, words, write
+from support import IRIS, LOANS, ROOT, TEXTBOOK, blobs, posteriors, read_json, words, write
 
 import bayescli
 
@@ -51,3 +51,22 @@ def test_noise_seldom_passes_for_better_than_the_priors():
 def test_a_model_that_is_too_sure_is_told_so(cli):
     said = cli("train", write("t.csv", blobs(40, 14, gap=2)), "--covariance", "full", "-q", "-o", "m.json").err
     assert "too sure" in said and "--calibrate" in said
+
+
+@pytest.mark.parametrize("rows", [[], [LOANS]])
+def test_the_gates_on_the_area_and_the_log_loss(cli, rows):
+    model = cli.train(LOANS, "--covariance", "shared")
+    found = cli.report("error-rate", model, *rows)
+    figures = found["observed" if rows else "leave_one_out"]
+    for option, key, stricter in (("--min-auc", "auc", 1e-6), ("--max-log-loss", "log_loss", -1e-6)):
+        cli("error-rate", model, *rows, option, figures[key])
+        cli.refuses("error-rate", model, *rows, option, figures[key] + stricter, naming=[option], status=3)
+
+
+def test_a_gate_with_no_figure_to_judge_does_not_pass(cli):
+    model = cli.train(write("t.csv", blobs(60)))
+    cli.refuses("error-rate", model, write("q.csv", blobs(60)[:30]), "--min-auc", 0.5, naming=["two classes"], status=3)
+    for other in (TEXTBOOK, ROOT / "tests/fixtures/model-2.json"):
+        cli.refuses("error-rate", other, "--min-auc", 0.5, naming=["AUC", "labelled data"], status=2)
+    with pytest.raises(bayescli.BayesError, match="max_log_loss"):
+        bayescli.load(model).error_rate(max_log_loss=0.01)
