@@ -12,7 +12,10 @@ from bayescli.model.dataset import MISSING, Dataset
 from bayescli.model.rule import IMPOSSIBLE, Rule
 from bayescli.model.training import Loss
 
-CALIBRATION_BINS = 10  # tenths of the posterior
+CALIBRATION_BINS = 10
+EVEN_EDGES = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
+RARE_CLASS_EDGES = np.array([0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
+RARE_PRIOR = 0.05  # with less, nearly every posterior of the class would lie in the first tenth
 MAX_EXACT_SCORES = 8_000_000  # over the rankings of all classes, which bounds their memory
 MAX_BUCKETS = 1 << 14  # of units; so many give a standard error to within 1%
 MAX_BUCKET_CELLS = 1 << 20  # classes times buckets, which bounds their memory
@@ -133,6 +136,7 @@ class Tally:
         self._has_groups = False
         self._log_loss = 0.0
         self._brier = 0.0
+        self._edges = RARE_CLASS_EDGES if classes == 2 and rule.priors[focus.positive] < RARE_PRIOR else EVEN_EDGES
         self._bins = np.zeros((3, CALIBRATION_BINS))
         self._ranks_focus = wants_roc or focus.negative is not None
         self._focus_ranking = Ranking()
@@ -162,7 +166,7 @@ class Tally:
         else:
             belief = 1 / totals  # the greatest log_joint is 0
             came_true = label == (decided if self.rule.costs is None else log_joint.argmax(axis=1))
-        bins = np.minimum(belief * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+        bins = self._edges[1:-1].searchsorted(belief, "right")
         bin_sums = np.array([sums_by(bins, weights * term, CALIBRATION_BINS) for term in (1, belief, came_true)])
 
         group = rows.group
@@ -254,7 +258,7 @@ class Tally:
     def _calibration(self) -> list[Bin]:
         bins = []
         for i, (rows, posterior, came_true) in enumerate(self._bins.T.tolist()):
-            edges = i / CALIBRATION_BINS, (i + 1) / CALIBRATION_BINS
+            edges = float(self._edges[i]), float(self._edges[i + 1])
             if rows:
                 share = _share(came_true, rows, self._by_unit.came_true.weights[i], self._by_unit.bins.weights[i])
                 bins.append(Bin(*edges, rows, posterior / rows, share.value, share.interval))

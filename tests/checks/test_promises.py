@@ -70,3 +70,10 @@ def test_a_gate_with_no_figure_to_judge_does_not_pass(cli):
         cli.refuses("error-rate", other, "--min-auc", 0.5, naming=["AUC", "labelled data"], status=2)
     with pytest.raises(bayescli.BayesError, match="max_log_loss"):
         bayescli.load(model).error_rate(max_log_loss=0.01)
+
+
+def test_the_posteriors_of_a_rare_class_are_spread_over_the_bins():
+    observed = bayescli.train(rare(0.8), covariance="shared").error_rate(rare(0.8, seed=1))["observed"]
+    bins = [entry for entry in observed["calibration"] if entry["rows"]]
+    assert max(entry["rows"] for entry in bins) < observed["rows"] / 3
+    assert all(entry["from"] <= entry["mean_posterior"] < entry["to"] for entry in bins)

@@ -131,8 +131,8 @@ def _roc(observed: Observed, classes: Names) -> Page:
 def _calibration(observed: Observed, classes: Names) -> Page:
     rows = []
     for entry in observed.calibration:
-        figures = [f"{entry.mean_posterior:.3f}", f"{entry.share:.3f}"] if entry.rows else ["-", "-"]
-        rows.append([f"{entry.start:.1f} to {entry.end:.1f}", count(entry.rows), *figures])
+        figures = [f"{entry.mean_posterior:.4f}", f"{entry.share:.4f}"] if entry.rows else ["-", "-"]
+        rows.append([f"{entry.start:g} to {entry.end:g}", count(entry.rows), *figures])
     subject = f"'{classes[observed.focus.positive]}'" if len(classes) == 2 else "the likeliest class"
     yield heading(f"Calibration: the posterior of {subject}, and how often it was true")
     yield Grid(["Posterior", "Rows", "Mean posterior", "Share true"], rows)
