@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
-from support import IRIS, LOANS, ROOT, TEXTBOOK, blobs, posteriors, read_json, words, write
+from support import IRIS, LOANS, ROOT, TEXTBOOK, blobs, posteriors, read_json, readings, words, write
 
 import bayescli
 
@@ -77,3 +77,18 @@ def test_the_posteriors_of_a_rare_class_are_spread_over_the_bins():
     bins = [entry for entry in observed["calibration"] if entry["rows"]]
     assert max(entry["rows"] for entry in bins) < observed["rows"] / 3
     assert all(entry["from"] <= entry["mean_posterior"] < entry["to"] for entry in bins)
+
+
+def test_unnamed_subjects_get_both_figures(cli):
+    data = write("t.csv", readings(40, 10, noise=0.05)[0].sample(frac=1, random_state=0))
+    said = cli("train", data, "-q", "-o", "m.json").err
+    training = read_json("m.json")["training"]
+    assert f"an error of {training['leave_one_out']['error_rate']:.1%}" in said and "--groups" in said
+    assert f"{training['compared']['blend']['error_rate']:.1%} or more for new subjects" in said
+    assert not cli("train", data, "--groups", "none", "-q", "-o", "m.json").err
+
+
+def test_a_few_large_subtypes_draw_no_warning(cli):
+    frame = readings(6, 200, noise=0.1)[0][["v0", "y"]].sample(frac=1, random_state=0)
+    assert not cli("train", write("t.csv", frame), "-q", "-o", "m.json").err
+    assert "components" in read_json("m.json")["classes"][0]
