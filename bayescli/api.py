@@ -110,6 +110,7 @@ class Model:
         positive: str | None = None,
         roc: bool = False,
         calibration: bool = False,
+        theory: bool = False,
         max_error: float | None = None,
         max_risk: float | None = None,
         max_log_loss: float | None = None,

@@ -55,6 +55,7 @@ class ErrorReport:
     roc: Roc | None  # the theoretical one
     shows_roc: bool
     shows_calibration: bool
+    shows_theory: bool  # beyond its error rate
     rule_replaced: bool  # whether the user gave other priors or costs than the model's
     groups: str | None  # the column of subjects, by which the folds and the intervals go
 

@@ -47,6 +47,7 @@ def error_rate(
         roc=TwoClasses(model, *pair).roc() if options.roc and pair else None,
         shows_roc=options.roc,
         shows_calibration=options.calibration,
+        shows_theory=options.theory or observed is None,
         rule_replaced=rule.given,
         groups=(options.groups or model.trained_groups) if observed and observed.has_groups else None,
     )

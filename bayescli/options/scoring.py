@@ -102,6 +102,7 @@ class ErrorOptions(PlotOptions):
     ] = None
     roc: Annotated[bool, Flag(Panel.COMMON, "Show the trade-off between missed cases and false alarms.")] = False
     calibration: Annotated[bool, Flag(Panel.COMMON, "Show how often the posteriors came true.")] = False
+    theory: Annotated[bool, Flag(Panel.COMMON, "With DATA, show all the theoretical figures too.")] = False
     max_error: Annotated[float | None, Flag(Panel.GATES, "Fail if the error rate is higher.", "E")] = None
     max_risk: Annotated[float | None, Flag(Panel.GATES, "Fail if the mean cost of a decision is higher.", "R")] = None
     max_log_loss: Annotated[float | None, Flag(Panel.GATES, "Fail if the log loss is higher.", "L")] = None

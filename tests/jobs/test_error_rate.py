@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.metrics import confusion_matrix, log_loss
-from support import IRIS, LOANS, TEXTBOOK, posteriors, typed, write
+from support import IRIS, LOANS, TEXTBOOK, blobs, posteriors, typed, words, write
 
 
 def test_observed_figures_are_scikit_learns(cli, block_size):
@@ -93,3 +93,22 @@ def test_weights_count_where_they_are_and_cv_needs_them(cli):
         observed = cli.report("error-rate", model, *arguments)["observed"]
         assert (observed["rows"], observed["error_rate"]) == (rows, pytest.approx(0.02, abs=0.01))
     cli.refuses("error-rate", model, IRIS, "--cv", "loo", naming=["'w'", "weights"])
+
+
+def test_with_rows_the_theory_steps_back(cli, drawn):
+    model = cli.train(LOANS, "--covariance", "shared")
+    plain = cli("error-rate", model, LOANS, "--roc", "--plot", "p.svg").out
+    assert "Theoretical" in plain and not any(word in plain for word in ("Chernoff", "Mahalanobis", "Theoretical ROC"))
+    assert "Chernoff" in cli("error-rate", model, LOANS, "--roc", "--plot", "p.svg", "--theory").out
+    assert ["theoretical" in axes.get_legend().get_texts()[1].get_text() for axes in drawn] == [False, True]
+    assert cli.report("error-rate", model, LOANS) == cli.report("error-rate", model, LOANS, "--theory")
+
+
+def test_the_report_says_where_the_gaussians_do_not_describe_the_data(cli):
+    def objects(*arguments):
+        return "do not describe these data" in words(cli("error-rate", *arguments).out)
+
+    noise = cli.train(write("n.csv", blobs(40, 100, gap=0)), "--pooling", 1, "--shrinkage", 0.1, to="noise.json")
+    assert objects(noise) and objects(noise, "n.csv") and objects(noise, write("q.csv", blobs(400, 100, 0, seed=1)))
+    normal = cli.train(write("t.csv", blobs(2000)), "--covariance", "shared", "--priors", "a=0.9,b=0.1")
+    assert not objects(normal) and not objects(normal, write("q.csv", blobs(2000, seed=1)))

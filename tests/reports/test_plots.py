@@ -88,7 +88,7 @@ SHARED = "--covariance", "shared"
 
 def test_the_roc_plot_draws_the_measured_curve_the_theoretical_one_and_the_rule(cli, drawn):
     model, frame = typed(("a", 0.5, [0]), ("b", 0.5, [1.5]), covariance=[1]), blobs(200, 1).rename(columns={"v0": "x1"})
-    cli("error-rate", model, write("t.csv", frame), "--roc", "--plot", "p.svg")
+    cli("error-rate", model, write("t.csv", frame), "--roc", "--theory", "--plot", "p.svg")
     measured, theoretical, _, rule = (line.get_xydata() for line in drawn[0].lines)
     alarms, hits, _ = roc_curve(frame.y == "b", frame.x1, drop_intermediate=False)
     np.testing.assert_allclose(measured[::-1], np.c_[alarms, hits], atol=1e-12)

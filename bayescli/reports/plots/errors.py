@@ -137,7 +137,7 @@ def _draw_roc(axes: Axes, report: ErrorReport, pair: TwoClasses | None) -> None:
         is_against_all = pair is None or len(observed.by_class) == 2
         if figures.sensitivity and figures.specificity and is_against_all:
             rule = 1 - figures.specificity.value, figures.sensitivity.value
-    if pair:
+    if pair and (report.shows_theory or not points):
         roc = pair.roc(size=ROC_POINTS)
         errors = np.array([(0, 1), *(point.errors for point in roc.points), (1, 0)])
         style: dict[str, Any] = {"color": GREY, "lw": 1.1, "ls": DASHES} if points else {"color": colour(0), "lw": 1.8}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from bayescli.arrays import off_diagonal
+from bayescli.figures.intervals import wilson_interval
 from bayescli.measure.observed import Observed
 from bayescli.model.model import Model
 from bayescli.model.training import HeldOut
@@ -18,6 +19,8 @@ from bayescli.theory.two_classes import Roc, Separation
 
 SHOWN_PAIRS = 15  # those of six classes
 NOTABLE_REWEIGHTING = 0.005  # a smaller relative change of the error hardly shows in three digits
+CLEAR_RATIO = 1.1  # by which the theoretical error must lie outside the interval of the held-out one,
+CLEAR_GAP = 0.002  # and by this much more
 NOTABLE_RELATIVE_ERROR = 0.01  # with more, a sampled figure does not have three good digits
 
 _ON_A_RARE_CLASS = "If a rare class matters more than its share, say so with `priors` or `costs`."
@@ -31,6 +34,11 @@ def error_page(report: ErrorReport) -> Page:
     yield from cost_lines(report.model)
     if report.observed:
         yield from observed_page(report, report.observed)
+    if report.shows_theory:
+        yield from _theory(report)
+
+
+def _theory(report: ErrorReport) -> Page:
     yield from _theoretical_confusion(report)
     if report.theoretical.method == "closed-form":
         yield from _closed_form(report)
@@ -89,10 +97,13 @@ def _cautions(report: ErrorReport) -> Page:
         yield paragraph(held_out_in_words(held_out))
         if not report.rule_replaced:
             yield from _weaknesses_in_training(model, held_out)
-    on_theory = "The theoretical figure holds only if the model's Gaussians are the truth."
-    if held_out or observed:
-        on_theory += " It flatters a fitted model, so expect the measured one."
-    yield remark(on_theory)
+    if _disagrees_with_theory(report):
+        yield paragraph("The Gaussians do not describe these data, so ignore the theoretical error.", CAUTION)
+    else:
+        expectation = " Expect the measured one." if held_out or observed else ""
+        yield remark(f"The theoretical error holds only if the model's Gaussians are the truth.{expectation}")
+    if not report.shows_theory:
+        yield advice("For the theoretical tables, add `theory`.")
     if observed and observed.method == "loo" and model.training and model.training.covariance == "auto":
         yield remark("Leave-one-out keeps the choices that training made. K folds would make them again in each.")
     if observed and report.groups:
@@ -100,6 +111,22 @@ def _cautions(report: ErrorReport) -> Page:
         yield remark(f"Rows that share a value of '{report.groups}' count as one subject in the intervals{folds}.")
     if held_out and report.rule_replaced:
         yield remark("The figure from training is under its priors and costs, and not those given here.")
+
+
+def _disagrees_with_theory(report: ErrorReport) -> bool:
+    """Compare it with the best held-out error that there is, at the same mix of classes."""
+    observed = report.observed
+    held_out = report.model.training and report.model.training.leave_one_out
+    if observed and observed.method != "resubstitution":
+        sizes = observed.confusion.sum(axis=1)
+        theoretical = 1 - float(sizes @ report.theoretical.confusion.diagonal() / sizes.sum())
+        low, high = observed.interval
+    elif held_out and not report.rule_replaced:
+        theoretical = report.theoretical.error_rate
+        low, high = held_out.interval or wilson_interval(held_out.error_rate, held_out.rows)
+    else:
+        return False
+    return not low / CLEAR_RATIO - CLEAR_GAP <= theoretical <= high * CLEAR_RATIO + CLEAR_GAP
 
 
 def _weaknesses_in_training(model: Model, held_out: HeldOut) -> Page:
