@@ -1,6 +1,7 @@
 """What the plots and the terminal's map share: the classes' colours and markers, and the caption."""
 
 from bayescli.model.model import Model
+from bayescli.reports.numbers import percent
 from bayescli.theory.view import View
 
 # Colour-blind readers can tell these apart. They are Okabe and Ito's, and then some of Paul Tol's.
@@ -20,7 +21,7 @@ def marker(k: int) -> str:
 
 
 def view_caption(view: View, whole: Model) -> str:
-    """Say what a picture of the regions leaves out of the whole model, which may be nothing."""
+    """Say what a picture of the regions leaves out of the whole model, and how often that errs on new rows."""
     sentences = []
     if view.loses_features:
         axes = "this axis" if len(view.titles) == 1 else "these two axes"
@@ -28,4 +29,6 @@ def view_caption(view: View, whole: Model) -> str:
         sentences.append(f"With all {len(whole.features)} features, a row may go elsewhere.")
     if len(view.model.classes) < len(whole.classes):
         sentences.append(f"Only {len(view.model.classes)} of the {len(whole.classes)} classes compete here.")
+    if held_out := whole.training and whole.training.leave_one_out:
+        sentences.append(f"In training, the model erred on {percent(held_out.error_rate)} of held-out rows.")
     return " ".join(sentences)

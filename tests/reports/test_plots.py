@@ -118,3 +118,10 @@ def test_the_confusion_and_reliability_plots_draw_the_reports_figures(cli, drawn
     cli("error-rate", model, WINE, "--calibration", "--plot", "p.svg")
     bins = [(entry["mean_posterior"], entry["share"]) for entry in found["calibration"] if entry["rows"]]
     np.testing.assert_allclose(drawn[1].lines[1].get_xydata(), bins)
+
+
+def test_a_picture_of_noise_gives_the_held_out_error(cli, drawn):
+    model = cli.train(write("t.csv", blobs(40, 100, gap=0)), "--pooling", 1, "--shrinkage", 0.1)
+    cli("boundary", model, "--data", "t.csv", "--plot", "p.svg")
+    error = cli.report("error-rate", model)["leave_one_out"]["error_rate"]
+    assert f"erred on {error:.1%} of held-out rows" in words(drawn[0].texts[-1].get_text())
