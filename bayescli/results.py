@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     import polars as pl
 
-    from bayescli.arrays import Array
+    from bayescli.arrays import Array, Indices
     from bayescli.measure.observed import Focus, Observed
     from bayescli.model.model import Model
     from bayescli.model.prediction import Predictions
@@ -89,9 +89,17 @@ class Inspection:
     distances: list[Distance]
     canonical: Canonical
     sample_deviations: Array | None  # (classes, features), of the training rows
+    ranks_by_rows: bool  # whether the two R² are of the training rows, and not of the model
+    partial_r2: Array  # NaN where undefined
+    r2: Array
     f: Array  # the F statistic of each feature alone, NaN where undefined
     p_values: Array
     f_to_remove: Array
     wilks_test: FTest | None
     variate_tests: list[VariateTest] | None
     box_p_value: float | None
+
+    @property
+    def ranking(self) -> Indices:
+        """The features, starting with the one that adds most to the others."""
+        return (-self.partial_r2).argsort(stable=True)

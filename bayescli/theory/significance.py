@@ -160,6 +160,11 @@ def _bartlett_factor(rows: float, features: int, classes: int) -> float:
     return rows - 1 - (features + classes) / 2
 
 
+def r2_of(f: Array, df1: float, df2: float) -> Array:
+    """Return the share of the variance that an F statistic tests."""
+    return quotient(df1 * f, df1 * f + df2, otherwise=np.nan)
+
+
 def chi_square_tail(statistic: float, df: int) -> float:
     return float(chdtrc(df, statistic))
 

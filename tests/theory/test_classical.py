@@ -137,3 +137,18 @@ def test_the_tests_of_a_sample_keep_the_files_class_shares(cli):
     data = write("t.csv", frame)
     sampled, exact = (cli.fit(data, "--covariance", kind)["training"]["wilks_lambda"] for kind in ("auto", "shared"))
     assert sampled == pytest.approx(exact, abs=0.005)
+
+
+def test_the_ranking_is_of_the_training_rows_whatever_the_blend(cli):
+    plain = cli.report("inspect", cli.train(WINE, "--covariance", "shared"))["ranking"]
+    model = cli.train(WINE, "--pooling", 1, "--shrinkage", 0.9, "--priors", "equal")
+    assert cli.report("inspect", model)["ranking"] == [pytest.approx(entry) for entry in plain]
+    of_the_model, of_the_rows = cli("inspect", model).out.split("The training rows")
+    assert "Canonical variates" in of_the_model and "F to remove" in of_the_rows and "Adds" not in of_the_model
+
+
+def test_the_ranking_is_the_models_where_the_rows_are_too_few(cli):
+    model = cli.train(write("t.csv", blobs(20, 40, gap=3)), "--pooling", 1, "--shrinkage", 0.9)
+    assert {entry["feature"] for entry in cli.report("inspect", model)["ranking"][:5]} == {f"v{j}" for j in range(5)}
+    of_the_model, of_the_rows = cli("inspect", model).out.split("The training rows")
+    assert "Adds" in of_the_model and "F tests of each feature alone" in of_the_rows

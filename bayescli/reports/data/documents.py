@@ -159,16 +159,14 @@ def _canonical(inspection: Inspection) -> Document:
 
 def _ranking(inspection: Inspection) -> list[Document]:
     """Return the figures of each feature, starting with the one that adds most."""
-    canonical = inspection.canonical
-    entries: list[Document] = [
+    return [
         {
             "feature": inspection.model.formulas[j],
-            "partial_r2": added,
-            "r2": canonical.r2[j],
+            "partial_r2": inspection.partial_r2[j],
+            "r2": inspection.r2[j],
             "f": inspection.f[j],
             "p_value": inspection.p_values[j],
             "f_to_remove": inspection.f_to_remove[j],
         }
-        for j, added in enumerate(canonical.partial_r2)
+        for j in inspection.ranking
     ]
-    return sorted(entries, key=lambda entry: -entry["partial_r2"])

@@ -10,7 +10,7 @@ from bayescli.model.training import Training
 from bayescli.names import counted
 from bayescli.reports.numbers import count, number, p_value, percent
 from bayescli.reports.text.model import cost_lines, shape_lines
-from bayescli.reports.text.page import SHOWN_ENTRIES, Grid, Page, heading, paragraph, remark
+from bayescli.reports.text.page import SHOWN_ENTRIES, Grid, Page, heading, paragraph, part, remark
 from bayescli.results import Inspection
 from bayescli.theory.significance import VariateTest
 
@@ -19,22 +19,38 @@ VARIATES_AS_ROWS = 10  # later ones seldom matter
 VARIATES_AS_COLUMNS = 4  # more would not fit a line
 BOX_LEVEL = 0.001  # the usual one, as Box's test is easily set off
 
+_KEY_TO_R2 = "Adds is the partial R² with the classes, given the other features; Alone is the R² without them."
 _UNKNOWN_CAUSE = "a covariance matrix of the sample is singular, or was not kept"
 
 
 def inspection_page(inspection: Inspection) -> Page:
     model = inspection.model
-    yield heading(f"{counted(len(model.classes), 'class', 'classes')} on {counted(len(model.features), 'feature')}")
+    training = model.training
+    ranked = inspection.ranking[:SHOWN_ENTRIES]
+    shown = np.sort(ranked)
+    has_own_means = bool(training and training.profile)
+    has_own_distances = bool(training and training.statistics and training.statistics.centroids is not None)
+
+    sizes = f"{counted(len(model.classes), 'class', 'classes')} on {counted(len(model.features), 'feature')}"
+    yield from part(f"The model: {sizes}")
     yield from shape_lines(model)
     yield paragraph("")
     yield _classes(model)
     yield from cost_lines(model)
+    if not has_own_means:
+        yield from _means(inspection, shown)
+    yield from _model_distances(inspection, with_pooled=not has_own_distances)
+    if not inspection.ranks_by_rows:
+        yield from _features_of_the_model(inspection, ranked)
+    yield from _canonical(inspection, shown)
 
-    ranked = np.argsort(-inspection.canonical.partial_r2, kind="stable")[:SHOWN_ENTRIES]
-    yield from _means(inspection, np.sort(ranked))
-    yield from _distances(inspection)
-    yield from _features(inspection, ranked)
-    yield from _canonical(inspection, np.sort(ranked))
+    yield from part("The training rows")
+    if has_own_means:
+        yield from _means(inspection, shown)
+    if has_own_distances:
+        yield from _distances(inspection, "Mahalanobis distances under the rows' pooled covariance", "D")
+    if not np.isnan(inspection.f).all():
+        yield from _features_of_the_rows(inspection, ranked)
     yield from _tests(inspection)
 
 
@@ -77,12 +93,14 @@ def _with_deviation(mean: float, deviation: float, scale: float) -> str:
     return f"{number(mean)} ± {number(deviation, 3)}"
 
 
-def _distances(inspection: Inspection) -> Page:
+def _model_distances(inspection: Inspection, with_pooled: bool) -> Page:
+    yield from _distances(inspection, "Mahalanobis distances", *(() if with_pooled else ("Pooled D", "Pooled D²")))
+    pooled = ", and pooled D on the model's pooled covariance" if with_pooled else ""
+    yield remark(f"D rests on the mean of the pair's covariances in the model{pooled}.")
+
+
+def _distances(inspection: Inspection, title: str, *hidden_columns: str) -> Page:
     closest = sorted(inspection.distances, key=lambda pair: pair.mahalanobis)[:CLOSEST_PAIRS]
-    if len(closest) < len(inspection.distances):
-        yield heading("Mahalanobis distances of the closest pairs")
-    else:
-        yield heading("Mahalanobis distances")
     rows = [
         [
             *pair.classes,
@@ -92,35 +110,40 @@ def _distances(inspection: Inspection) -> Page:
         ]
         for pair in closest
     ]
-    yield Grid(["Class", "Class", "D", "Pooled D", "Pooled D²"], rows, keys=2)
-    statistics = inspection.model.training and inspection.model.training.statistics
-    whose = "sample's" if statistics and statistics.centroids is not None else "model's"
-    yield remark(
-        f"D rests on the mean of the pair's covariances in the model, and pooled D on the {whose} pooled covariance."
-    )
+    yield heading(f"{title}, for the closest pairs" if len(closest) < len(inspection.distances) else title)
+    yield Grid(["Class", "Class", "D", "Pooled D", "Pooled D²"], rows, keys=2).without(*hidden_columns)
 
 
-def _features(inspection: Inspection, ranked: Indices) -> Page:
+def _features_of_the_model(inspection: Inspection, ranked: Indices) -> Page:
+    yield heading("Features, by how much each adds")
+    yield _features(inspection, ranked).without("F", "p", "F to remove")
+    yield remark(_KEY_TO_R2)
+
+
+def _features_of_the_rows(inspection: Inspection, ranked: Indices) -> Page:
+    grid = _features(inspection, ranked)
+    if inspection.ranks_by_rows:
+        yield heading("Features, by how much each adds")
+        yield grid
+        yield remark(f"{_KEY_TO_R2} F and p test the feature alone. All rest on {_tested_rows(inspection)}.")
+    else:
+        yield heading("F tests of each feature alone")
+        yield grid.without("Adds", "Alone", "F to remove")
+        yield remark(f"They rest on {_tested_rows(inspection)}.")
+
+
+def _features(inspection: Inspection, ranked: Indices) -> Grid:
     rows = [
         [
             inspection.model.formulas[j],
-            f"{inspection.canonical.partial_r2[j]:.4f}",
-            f"{inspection.canonical.r2[j]:.4f}",
+            *("-" if np.isnan(r2) else f"{r2:.4f}" for r2 in (inspection.partial_r2[j], inspection.r2[j])),
             number(inspection.f[j], 6),
             p_value(inspection.p_values[j]),
             number(inspection.f_to_remove[j], 5),
         ]
         for j in ranked
     ]
-    grid = Grid(["Feature", "Adds", "Alone", "F", "p", "F to remove"], rows)
-    key = "Adds is the model's partial R² with the classes, given the other features; Alone is the R² without them."
-    yield heading("Features, by how much each adds")
-    if np.isnan(inspection.f).all():
-        yield grid.without("F", "p", "F to remove")
-        yield remark(key)
-    else:
-        yield grid
-        yield remark(f"{key} F and p test the feature alone. Both F tests rest on {_tested_rows(inspection)}.")
+    return Grid(["Feature", "Adds", "Alone", "F", "p", "F to remove"], rows)
 
 
 def _canonical(inspection: Inspection, features: Indices) -> Page:

@@ -25,6 +25,12 @@ def heading(text: str) -> Text:
     return Text(f"\n{shown(text)}", "bold")
 
 
+def part(title: str) -> Page:
+    """Start a part of a report, which has headings of its own."""
+    yield heading(title)
+    yield paragraph("=" * min(cell_len(title), PLAIN_WIDTH))
+
+
 def paragraph(text: str, style: str = "") -> Text:
     return Text(shown(text), style)
 
