@@ -6,24 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mapper, any_in_row, members, quotient
+from bayescli.arrays import Array, Indices, Mapper, members, quotient
 from bayescli.errors import SingularError
 from bayescli.fit import tuning
 from bayescli.fit.held_out import Fold, Folds, held_out
 from bayescli.fit.learning import Learnt, Searched
 from bayescli.fit.leave_one_out import can_spare, leave_one_out
-from bayescli.fit.moments import Moments
 from bayescli.fit.recipe import Recipe, components, fit, selected_features, selection
 from bayescli.fit.repeats import Repeats
 from bayescli.fit.sample import lowest_keys
 from bayescli.fit.scorecard import Scorecard
 from bayescli.fit.search.choice import bias_corrected, winner
-from bayescli.fit.settings import moments_form
 from bayescli.fit.steps.incomplete import known_moments
 from bayescli.fit.training_set import TrainingSet
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
-from bayescli.model.schema import Features
 from bayescli.model.training import (
     Candidates,
     Compared,
@@ -34,7 +31,6 @@ from bayescli.model.training import (
     Training,
 )
 from bayescli.model.transforms import in_own_units
-from bayescli.names import positions
 
 LEAST_DISTANCE2 = 1e-6  # so that a row at its class's mean has a logarithm
 
@@ -224,22 +220,3 @@ def _profile(data: TrainingSet, recipe: Recipe) -> Profile:
 def _mean_of_known(x: Array, weights: Array) -> Array:
     known = ~np.isnan(x)
     return quotient(weights @ np.where(known, x, 0), weights @ known)
-
-
-def moments_for_tests(learnt: Learnt, features: Features) -> Moments:
-    """Return the moments of the complete rows in those features, for the classical tests."""
-    data = learnt.data.under(learnt.recipe.transforms)
-    if data.moments:
-        return data.moments.aligned(data.moments.classes, features)
-    design = data.design
-    if not data.is_whole:  # at the file's class shares, but with no more rows than the sample has
-        design = replace(
-            design, weight=design.weights * data.in_exact_moments(data.kept).weights.sum() / design.weights.sum()
-        )
-    if features != design.features:
-        design = design.keeping(positions(features, design.features))
-    if data.rows.missing.any():
-        design = design.take(~any_in_row(np.isnan(design.x)))
-    if len(features) > max(len(design.x), tuning.WIDE_FEATURES):
-        return Moments.of(design, "diagonal")
-    return Moments.of(design, moments_form(data.options, len(design.classes), len(features)))

@@ -13,7 +13,9 @@ from bayescli.checks.training_rows import check_moments_serve, check_training_ro
 from bayescli.checks.wild_cells import warn_of_wild_cells
 from bayescli.fit.counts import are_counts
 from bayescli.fit.learning import Learnt, learn
-from bayescli.fit.records import moments_for_tests, training_record
+from bayescli.fit.records import training_record
+from bayescli.fit.repeats import Repeats
+from bayescli.fit.tested_rows import moments_of_rows, moments_of_units
 from bayescli.fit.training_set import TrainingSet
 from bayescli.jobs.accumulate import accumulate
 from bayescli.model.preferences import RuleOptions
@@ -74,12 +76,13 @@ def train(
 
     given_columns = set(replace(learnt.model, training=record).given_columns)
     record = replace(
-        _with_classical_tests(record, learnt),
+        record,
         weights=roles.weights,
         weights_are_counts=has_counts or None,
         headerless_columns=roles.headerless_columns,
         text_columns=tuple(name for name in roles.text if name in given_columns) or None,
     )
+    record = _with_classical_tests(record, learnt, repeats)
     model = replace(learnt.model, label=roles.label, training=record, missing_codes=roles.missing_codes)
     roles = roles.without(dict.fromkeys(record.screened_out or (), Reason.NO_SIGNAL))
     rows = data.counts.sum() if has_counts else data.sizes.sum()
@@ -93,9 +96,19 @@ def _idle_columns(data: TrainingSet) -> list[str]:
     return idle if options.screens and len(idle) < len(data.rows.schema.columns) else []
 
 
-def _with_classical_tests(record: Training, learnt: Learnt) -> Training:
-    """The tests are of the complete rows, and leave the flags out."""
+def _with_classical_tests(record: Training, learnt: Learnt, repeats: Repeats) -> Training:
+    """The tests are of the complete rows, and leave the flags out. They take a row for a subject unless it is none."""
+    data = learnt.data.under(learnt.recipe.transforms)
     features = learnt.model.schema.features
     tested = np.flatnonzero([not feature.is_flag for feature in features])
-    moments = moments_for_tests(learnt, tuple(features[j] for j in tested))
-    return with_statistics(record, moments, tested, len(features))
+    tested_features = tuple(features[j] for j in tested)
+    of_rows = with_statistics(record, moments_of_rows(data, tested_features), tested, len(features))
+    repeats = repeats if repeats.are_common else Repeats.named(data.rows)
+    is_survey = data.options.is_auto and record.weights and not record.weights_are_counts
+    if not (repeats.kind or is_survey):
+        return of_rows
+    moments = moments_of_units(data, tested_features, repeats.units(data.rows.label))
+    of_units = with_statistics(record, moments, tested, len(features), "group" if repeats.kind else "weighted row")
+    assert of_rows.statistics and of_units.statistics
+    # The distances describe the rows, and test nothing.
+    return replace(of_units, statistics=replace(of_units.statistics, centroids=of_rows.statistics.centroids))

@@ -1,7 +1,7 @@
 """What a model remembers of its training. These are also the keys under `training` in the model file."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Interval
 
@@ -11,6 +11,7 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 Rate = Annotated[float, Interval(ge=0, le=1.000001)]
 Positive = Annotated[float, Gt(0)]
 Size = Annotated[int, Ge(1)]
+Unit = Literal["group", "weighted row"]
 Vector = list[float | None]  # null where a figure is undefined
 
 
@@ -95,6 +96,7 @@ class SampleStatistics:
     centroids: list[list[float]] | None  # on axes where the pooled covariance is the identity
     why_no_wilks: str | None
     why_no_box: str | None
+    unit: Unit | None = None  # if the tests are not of plain rows
 
 
 @dataclass(frozen=True)

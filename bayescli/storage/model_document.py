@@ -284,7 +284,7 @@ def _check_training_shapes(training: Training, classes: int, features: int) -> N
         if statistics.f_to_remove:
             check_shape(statistics.f_to_remove, "training.statistics.f_to_remove", (features,))
         if statistics.centroids is not None:
-            variates = len(statistics.eigenvalues or ())
+            variates = max(map(len, statistics.centroids), default=0)
             check_shape(statistics.centroids, "training.statistics.centroids", (classes, variates))
 
 

@@ -10,7 +10,7 @@ from bayescli.arrays import Array, Indices, quotient
 from bayescli.fit.blend import why_singular
 from bayescli.fit.moments import Moments
 from bayescli.model.covariance import Full, is_singular, variances_of
-from bayescli.model.training import BoxM, SampleStatistics, Training, Vector
+from bayescli.model.training import BoxM, SampleStatistics, Training, Unit, Vector
 from bayescli.names import counted
 
 MAX_PARTIAL_R2 = 1 - 1e-16  # so that the F to remove stays finite
@@ -34,10 +34,13 @@ class VariateTest:
     p_value: float
 
 
-def with_statistics(training: Training, moments: Moments, tested: Indices, features: int) -> Training:
-    """Add the tests to a record of training. `moments` are of the complete rows, on the `tested` features."""
+def with_statistics(
+    training: Training, moments: Moments, tested: Indices, features: int, unit: Unit | None = None
+) -> Training:
+    """Add the tests to a record of training. `moments` are of complete rows or units, on the `tested` features."""
     classes, d = moments.mean.shape
     n = moments.total
+    noun = unit or "complete row"
 
     def by_feature(values: Array) -> Vector:
         placed = np.full(features, np.nan)
@@ -45,15 +48,15 @@ def with_statistics(training: Training, moments: Moments, tested: Indices, featu
         return [None if math.isnan(value) else value for value in placed.tolist()]
 
     def with_only(f: Array, why_no_more: str) -> Training:
-        statistics = SampleStatistics(n, d, by_feature(f), None, None, None, why_no_more, why_no_more)
+        statistics = SampleStatistics(n, d, by_feature(f), None, None, None, why_no_more, why_no_more, unit)
         return replace(training, statistics=statistics)
 
-    if why_not := _why_no_tests(moments):
+    if why_not := _why_no_tests(moments, noun):
         return with_only(np.full(d, np.nan), why_not)
     offsets = np.sqrt(moments.weight)[:, None] * moments.offsets  # B = offsets′ · offsets
     between_over_within = quotient((offsets**2).sum(axis=0), variances_of(moments.pooled), otherwise=np.nan)
     f = between_over_within * (n - classes) / (classes - 1)
-    if why_not := _why_no_wilks(moments):
+    if why_not := _why_no_wilks(moments, noun):
         return with_only(f, why_not)
 
     within = Full(moments.pooled)
@@ -64,7 +67,7 @@ def with_statistics(training: Training, moments: Moments, tested: Indices, featu
     partial_r2 = np.minimum(eigenvalues / (1 + eigenvalues) @ coefficients**2 / within.precisions, MAX_PARTIAL_R2)
     f_to_remove = partial_r2 / (1 - partial_r2) * (n - classes - d + 1) / (classes - 1)
     centroids = math.sqrt(n - classes) * moments.offsets @ coefficients.T
-    why_no_box = _why_no_box(moments)
+    why_no_box = _why_no_box(moments, noun)
     return replace(
         training,
         wilks_lambda=math.exp(-np.log1p(eigenvalues).sum()),
@@ -78,34 +81,35 @@ def with_statistics(training: Training, moments: Moments, tested: Indices, featu
             centroids=centroids.tolist(),
             why_no_wilks=None,
             why_no_box=why_no_box,
+            unit=unit,
         ),
     )
 
 
-def _why_no_tests(moments: Moments) -> str | None:
+def _why_no_tests(moments: Moments, noun: str) -> str | None:
     if not moments.rows.all():
         return f"the class '{moments.classes[moments.rows.argmin()]}' has no complete row"
     if not len(moments.features):
         return "no feature is a column of the data"
-    return "there are no more rows than classes" if moments.total <= len(moments.classes) else None
+    return f"there are no more {noun}s than classes" if moments.total <= len(moments.classes) else None
 
 
-def _why_no_wilks(moments: Moments) -> str | None:
+def _why_no_wilks(moments: Moments, noun: str) -> str | None:
     classes, d = moments.mean.shape
     if min(moments.total_rows, moments.total) - classes < d:
-        return f"{counted(moments.total_rows, 'complete row')} are too few for {counted(d, 'feature')}"
+        return f"{counted(moments.total_rows, noun)} are too few for {counted(d, 'feature')}"
     if not moments.serves("pooled"):
         return "this estimate keeps no correlations"
     return why_singular(moments, None, moments.pooled) if is_singular(moments.pooled) else None
 
 
-def _why_no_box(moments: Moments) -> str | None:
+def _why_no_box(moments: Moments, noun: str) -> str | None:
     if moments.form != "full":
         return "the classes' own covariance matrices were too large to keep"
     d = len(moments.features)
     for k, scatter in enumerate(moments.scatter):
         if moments.weight[k] - 1 < d or moments.rows[k] <= d:
-            return f"the class '{moments.classes[k]}' has too few complete rows for {counted(d, 'feature')}"
+            return f"the class '{moments.classes[k]}' has too few {noun}s for {counted(d, 'feature')}"
         if is_singular(scatter):
             return why_singular(moments, k, scatter)
     return "the classes are too small for its chi-square approximation" if _box_correction(moments) >= 1 else None

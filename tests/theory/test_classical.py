@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import f, f_oneway
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from support import IRIS, TEXTBOOK, WINE, blobs, typed, words, write
+from support import IRIS, TEXTBOOK, WINE, blobs, readings, typed, words, write
 
 import bayescli
 
@@ -152,3 +152,36 @@ def test_the_ranking_is_the_models_where_the_rows_are_too_few(cli):
     assert {entry["feature"] for entry in cli.report("inspect", model)["ranking"][:5]} == {f"v{j}" for j in range(5)}
     of_the_model, of_the_rows = cli("inspect", model).out.split("The training rows")
     assert "Adds" in of_the_model and "F tests of each feature alone" in of_the_rows
+
+
+def inspected(frame, **options):
+    return bayescli.train(frame, "y", **options).inspect()
+
+
+@pytest.mark.parametrize(
+    "options", [{"covariance": "shared", "groups": "subject"}, {"select": "none", "transform": "none"}]
+)
+def test_the_tests_are_made_on_the_means_of_the_subjects(random, options):
+    frame, who = readings(30, 8)
+    frame = frame.assign(subject=who).sample(frac=0.8, random_state=random)
+    found = inspected(frame, **options)
+    expected = inspected(frame.groupby(["subject", "y"]).mean().reset_index("y"), covariance="shared")
+    assert found["tested"] == {"unit": "group", "count": pytest.approx(30)}
+    for key in ("wilks_test", "box_m"):
+        assert found[key] == pytest.approx(expected[key])
+    assert found["ranking"] == [pytest.approx(entry) for entry in expected["ranking"]]
+    of_rows = inspected(frame.drop(columns="subject"), covariance="shared")
+    assert found["distances"][0]["pooled_mahalanobis"] == pytest.approx(of_rows["distances"][0]["pooled_mahalanobis"])
+
+
+def test_too_few_subjects_leave_a_test_null_with_its_reason(cli):
+    frame, who = readings(6, 20)
+    model = cli.train(write("t.csv", frame.assign(who=who)), "-l", "y", "--groups", "who", "--covariance", "shared")
+    found = cli.report("inspect", model)
+    assert (found["wilks_test"], found["why_no_wilks"]) == (None, "6 groups are too few for 6 features")
+    assert "the means of 6 groups" in words(cli("inspect", model).out)
+
+
+def test_under_the_default_a_survey_weight_adds_no_rows_to_a_test():
+    frame = blobs(200)
+    assert inspected(frame.assign(w=500), weights="w")["wilks_test"] == pytest.approx(inspected(frame)["wilks_test"])

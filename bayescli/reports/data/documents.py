@@ -135,6 +135,7 @@ def inspection_document(inspection: Inspection) -> Document:
         "wilks_lambda": training and training.wilks_lambda,
         "wilks_test": inspection.wilks_test and vars(inspection.wilks_test),
         "box_m": box and {**vars(box), "p_value": inspection.box_p_value},
+        "tested": statistics and {"unit": statistics.unit or "row", "count": statistics.rows},
         "why_no_wilks": statistics and statistics.why_no_wilks,
         "why_no_box": statistics and statistics.why_no_box,
         "selection": training and training.selection,

@@ -244,8 +244,13 @@ def _bartlett(tests: list[VariateTest]) -> Page:
 def _tested_rows(inspection: Inspection) -> str:
     training = inspection.model.training
     assert training and training.statistics
-    words = f"the {count(training.statistics.rows)} complete rows"
-    return f"{words} of the sample" if training.sample_rows else words
+    rows = count(round(training.statistics.rows, 2))
+    words = {
+        None: f"the {rows} complete rows",
+        "group": f"the means of {rows} groups of rows",
+        "weighted row": f"the complete rows, whose weights are worth {rows} equal ones",
+    }[training.statistics.unit]
+    return f"{words}, in the sample" if training.sample_rows else words
 
 
 def _p_in_words(p: float) -> str:
