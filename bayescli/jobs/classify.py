@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bayescli.errors import Notice, OptionError
 from bayescli.fit.sample import ThinnedRows
-from bayescli.measure.drift import ClassMix
+from bayescli.measure.class_mix import ClassMix
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
 from bayescli.model.rule import Rule
