@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from bayescli.arrays import Array
 from bayescli.errors import Notice, OptionError
 from bayescli.fit.sample import ThinnedRows
 from bayescli.measure.class_mix import ClassMix
@@ -29,11 +30,11 @@ def classify(
     warn_of_repeated_inputs(sources, context.listener)
     if rule.priors != "estimate":
         return Scorer(model.with_rule(rule), options)
-    model = model.with_rule(replace(rule, priors=None))
-    return Scorer(_with_estimated_priors(model, sources, context), options)
+    costs = model.with_rule(replace(rule, priors=None)).rule.costs
+    return Scorer(replace(model, rule=Rule(_estimated_priors(model, sources, context), costs)), options)
 
 
-def _with_estimated_priors(model: Model, sources: Sequence[Source], context: Context) -> Model:
+def _estimated_priors(model: Model, sources: Sequence[Source], context: Context) -> Array:
     """This takes a pass of its own over the input."""
     if any(map(_is_pipe, sources)):
         raise OptionError("Estimating the priors reads the input twice, which a pipe does not allow.", "Name a file.")
@@ -44,13 +45,13 @@ def _with_estimated_priors(model: Model, sources: Sequence[Source], context: Con
         sample.add(piece.rows)
     rows = sample.rows
     if not len(rows):
-        return model
-    mix = ClassMix.of(model.log_likelihoods(rows))
+        return model.rule.priors
+    mix = ClassMix.of(model, rows)
     by_class = zip(model.classes, mix.shares, mix.standard_errors, strict=True)
     shares = ", ".join(f"'{name}' {share:.4f} ± {error:.4f}" for name, share, error in by_class)
     fact = f"The priors, as estimated from {counted(len(rows), 'row')}, with their standard errors: {shares}."
     context.listener.notify(Notice(fact))
-    return replace(model, rule=Rule(mix.shares, model.rule.costs))
+    return mix.shares
 
 
 def _is_pipe(source: Source) -> bool:
