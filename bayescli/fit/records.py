@@ -8,6 +8,7 @@ import numpy as np
 
 from bayescli.arrays import Array, Indices, Mapper, members, quotient
 from bayescli.errors import SingularError
+from bayescli.figures.intervals import wilson_interval
 from bayescli.fit import tuning
 from bayescli.fit.held_out import Fold, Folds, held_out
 from bayescli.fit.learning import Learnt, Searched
@@ -90,6 +91,8 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
     outcomes = card.outcomes(searched.log_likelihoods)
     corrected = bias_corrected(search.ladders, searched.winner, searched.folds.units, outcomes, card.outcomes)
     figures = _worse(card.figures(outcomes), card.figures(corrected))
+    rows = card.effective_rows(outcomes) / _variance_inflation(learnt.model, searched.folds, card, figures.error_rate)
+    figures = replace(figures, interval=wilson_interval(figures.error_rate, rows))
     if not learnt.data.options.is_auto:
         return replace(record, leave_one_out=figures)
 
@@ -107,6 +110,15 @@ def _with_search_figures(record: Training, learnt: Learnt, searched: Searched) -
         other = winner(search.ladders[not is_screened])
         compared["unscreened" if is_screened else "screened"] = loss(other.log_likelihoods)
     return replace(record, leave_one_out=figures, compared=compared)
+
+
+def _variance_inflation(model: Model, folds: Folds, card: Scorecard, held_out_error: float) -> float:
+    """Each held-out row helped to fit the others' models, so their errors go together, up to twice the variance.
+
+    How much a row matters to a fit shows in the share of its errors that the model hides on its own rows.
+    """
+    apparent_error = card.compared(model.log_likelihoods(folds.rows.take(folds.scored))).error_rate
+    return 2 - apparent_error / held_out_error if apparent_error < held_out_error else 1
 
 
 def _worse(first: HeldOut, second: HeldOut) -> HeldOut:

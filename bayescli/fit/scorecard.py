@@ -41,7 +41,6 @@ class Scorecard:
         error_rate, risk, log_loss = (outcomes[:3] @ self._shares).tolist()
         rates = [None if np.isnan(rate) else float(rate) for rate in self._class_means(is_wrong)]
         areas = self._class_means(placed)[self._priors > 0]
-        rows = effective_rows(self._by_unit(is_wrong), self._by_unit(1))
         # The priors' own loss is the same within a class, so only the spread within the classes can hide a gain.
         noise = np.linalg.norm(self._by_unit(log_losses - self._class_means(log_losses)[self.label]))
         return HeldOut(
@@ -52,9 +51,13 @@ class Scorecard:
             self.method,
             log_loss,
             auc=float(areas.mean()) if len(areas) > 1 else None,
-            interval=wilson_interval(error_rate, rows),
+            interval=wilson_interval(error_rate, self.effective_rows(outcomes)),
             beats_priors=bool(log_loss + tuning.PRIORS_Z * noise < self.rule.log_loss_of_priors(self._priors)),
         )
+
+    def effective_rows(self, outcomes: Array) -> float:
+        """Return how many independent rows would give the error rate as closely."""
+        return effective_rows(self._by_unit(outcomes[0]), self._by_unit(1))
 
     def _losses(self, posteriors: Array) -> Array:
         decided = self.rule.decide(posteriors)

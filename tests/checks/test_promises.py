@@ -5,6 +5,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from support import IRIS, LOANS, ROOT, TEXTBOOK, blobs, posteriors, read_json, readings, words, write
 
 import bayescli
+from bayescli.figures.intervals import wilson_interval
 
 
 def rare(gap, seed=0, rows=8000):
@@ -92,3 +93,12 @@ def test_a_few_large_subtypes_draw_no_warning(cli):
     frame = readings(6, 200, noise=0.1)[0][["v0", "y"]].sample(frac=1, random_state=0)
     assert not cli("train", write("t.csv", frame), "-q", "-o", "m.json").err
     assert "components" in read_json("m.json")["classes"][0]
+
+
+def test_the_interval_is_wider_where_the_fit_hides_its_errors():
+    def width_over_binomial(frame):
+        figures = bayescli.train(frame, select="none").error_rate()["leave_one_out"]
+        return np.ptp(figures["interval"]) / np.ptp(wilson_interval(figures["error_rate"], len(frame)))
+
+    assert width_over_binomial(blobs(400)) == pytest.approx(1, abs=0.05)
+    assert width_over_binomial(blobs(100, 400)) == pytest.approx(2**0.5, abs=0.06)
