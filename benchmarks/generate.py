@@ -1,7 +1,7 @@
 """Seeded Gaussian classes for the benchmarks: `generate.py FILE ROWS FEATURES CLASSES [TRAIT...]`.
 
 Traits: ids (a quoted text id first), sorted (by class), holes (10% of cells empty), extras (a category and a weight),
-texts (three categories).
+texts (three categories), subjects (ten shuffled readings for each patient_id).
 """
 
 import gzip
@@ -25,11 +25,16 @@ def gaussian_classes(rows, features, classes, seed=0):
 def write(path, rows, features, classes, traits):
     x, label = gaussian_classes(rows, features, classes)
     random = np.random.default_rng(1)
+    if "subjects" in traits:
+        who = random.permutation(rows) // 10
+        x, label = (x[who] + 0.3 * random.standard_normal(x.shape)).round(6), label[who]
     if "holes" in traits:
         x[random.random(x.shape) < 0.1] = np.nan
     frame = pl.DataFrame(x, schema=[f"x{j + 1}" for j in range(features)], orient="row").fill_nan(None)
     if "ids" in traits:
         frame.insert_column(0, pl.Series("id", [f"unit {i}, lot {i % 97}" for i in range(rows)]))
+    if "subjects" in traits:
+        frame.insert_column(0, pl.Series("patient_id", 100_000 + who))
     if "extras" in traits:
         site = np.array(["north", "east", "south", "west"])[random.integers(4, size=rows)]
         frame = frame.with_columns(site=site, weight=random.integers(1, 5, rows))

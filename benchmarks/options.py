@@ -90,6 +90,19 @@ def comparisons():
         row(name, ours, reference, f"{ours.seconds / reference.seconds:.2f}")
 
 
+def subjects():
+    header("Work on 2M × 20 × 5", "Cost", "With `--groups none`", "Ratio of times")
+    patients = dataset(2_000_000, 20, 5, "subjects")
+    commands = {
+        "`train`, with an id for each row": [BAYESCLI, "train", dataset(2_000_000, 20, 5, "ids")],
+        "`train`, with 200,000 patients": [BAYESCLI, "train", patients],
+        "`error-rate`, with 200,000 patients": [BAYESCLI, "error-rate", trained(patients), patients],
+    }
+    for name, command in commands.items():
+        ours, reference = race(command, [*command, "--groups", "none"], rounds=9)
+        row(name, ours, reference, f"{ours.seconds / reference.seconds:.2f}")
+
+
 def each_option():
     columns = []
     for rows in (150, 1_000_000):
@@ -143,7 +156,7 @@ def large_models():
         )
 
 
-PARTS = {part.__name__: part for part in (start_up, floor, memory, comparisons, each_option, large_models)}
+PARTS = {part.__name__: part for part in (start_up, floor, memory, comparisons, subjects, each_option, large_models)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
