@@ -1,6 +1,5 @@
 """The one way from a block of a table to a `Dataset`, for training, scoring and measuring alike."""
 
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -15,7 +14,7 @@ from bayescli.limits import check_size
 from bayescli.model.dataset import MISSING, UNSEEN, Dataset, recoded
 from bayescli.model.roles import Roles
 from bayescli.model.schema import Schema
-from bayescli.names import Names, listed, positions, spelt_as, without_point_zero
+from bayescli.names import Names, listed, positions, spelt_as
 from bayescli.tables.frame import Coded
 from bayescli.tables.table import MAX_LISTED_COLUMNS, Block, Request, Table
 
@@ -58,8 +57,9 @@ class Reader:
         return rows if self.classes is None else self._with_known_classes(rows, self.classes, block)
 
     def identifiers(self, block: Block, rows: Indices) -> dict[str, Indices]:
-        """Return the hashes of some rows' identifiers. Hashing all would double the time of training."""
-        return {name: self._hashes(block.sampled[self.places[name]](rows)) for name in self.roles.identifiers}
+        """Return the hashes of some rows' identifiers. Hashing those of all rows would be slow."""
+        spelling = self.table.spelling
+        return {name: spelling.hashes(block.sampled[self.places[name]](rows)) for name in self.roles.identifiers}
 
     def missing_cells(self, block: Block, rows: Dataset) -> MissingCells:
         """Return the cells that the rows lack, with some of the levels that the schema does not know."""
@@ -76,9 +76,6 @@ class Reader:
 
     def _levels(self, block: Block, column: str) -> Coded:
         return self.table.spelling.levels(block.texts[self.places[column]])
-
-    def _names(self, block: Block, column: str) -> Coded:
-        return self.table.spelling.labels(block.texts[self.places[column]])
 
     def _own_levels(self, block: Block) -> tuple[Schema, Indices]:
         columns = {name: self._levels(block, name) for name in self.roles.coded}
@@ -103,7 +100,7 @@ class Reader:
     def _labels(self, block: Block) -> tuple[Names, Indices]:
         if not self.roles.label:
             return (), np.full(len(block.x), MISSING)
-        cells = self._names(block, self.roles.label)
+        cells = self.table.spelling.labels(block.texts[self.places[self.roles.label]])
         check_size(len(cells.names), 0)
         return cells.names, cells.codes
 
@@ -142,13 +139,7 @@ class Reader:
         return weights
 
     def _groups(self, block: Block) -> Indices | None:
-        return self._hashes(block.texts[self.places[self.roles.groups]]) if self.roles.groups else None
-
-    def _hashes(self, cells: Coded) -> Indices:
-        """Return a hash of each cell, which is the same in every block. Two that collide only share a fold."""
-        cells = self.table.spelling.labels(cells)
-        hashes = (zlib.crc32(without_point_zero(name).encode()) for name in cells.names)
-        return np.array([*hashes, MISSING]).take(cells.codes)
+        return self.table.spelling.hashes(block.texts[self.places[self.roles.groups]]) if self.roles.groups else None
 
     def _place(self, block: Block, row: int, column: str) -> Place:
         return self.table.place(block.locate, row, self.places[column])

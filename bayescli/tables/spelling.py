@@ -1,12 +1,13 @@
 """How numbers and missing values are spelt in a cell."""
 
 import re
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from bayescli.arrays import Array, Mask
+from bayescli.arrays import Array, Indices, Mask
 from bayescli.names import NUMBER, as_truth_value, tidy, without_point_zero
 from bayescli.options import ReadOptions
 from bayescli.tables.frame import Coded
@@ -67,6 +68,15 @@ class Spelling:
     def levels(self, cells: Coded) -> Coded:
         """Return the known cells with 2.0 spelt 2, since pandas writes it so once a column has a missing cell."""
         return self._with_truth_values_joined(cells.respelt(self._level))
+
+    def hashes(self, cells: Coded) -> Indices:
+        """Return a number for each cell that is the same in every file, or −1 where a label would be missing.
+
+        There may be millions of different names, so they are only roughly tidied. Two that collide share a fold.
+        """
+        hashes = _hashes(cells.names)
+        hashes[np.isin(hashes, _hashes(self._missing_labels))] = -1
+        return np.append(hashes, -1).take(cells.codes)
 
     def _with_truth_values_joined(self, cells: Coded) -> Coded:
         """Spell TRUE, True and 1 as the first row to have one of them does."""
@@ -166,6 +176,10 @@ def is_number(cell: str) -> bool:
     """Return whether a cell is a plain number with either decimal mark."""
     with_ascii_signs = cell if cell.isascii() else cell.translate(_ASCII_SIGNS)
     return bool(NUMBER.fullmatch(with_ascii_signs) or COMMA_NUMBER.fullmatch(cell))
+
+
+def _hashes(names: Iterable[str]) -> Indices:
+    return np.fromiter((zlib.crc32(name.strip().removesuffix(".0").encode()) for name in names), int)
 
 
 def _trimmed(cell: str) -> str:

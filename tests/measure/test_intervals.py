@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from support import blobs, readings, typed, words, write
@@ -70,3 +71,12 @@ def test_a_survey_weight_does_not_narrow_an_interval():
     survey = frame.assign(w=500)
     weighted = bayescli.train(survey, "y", weights="w", covariance="shared").error_rate(survey)["observed"]["interval"]
     assert weighted == pytest.approx(plain)
+
+
+def test_a_subject_is_one_however_its_number_is_written_and_a_gap_is_none(cli):
+    people = blobs(60)
+    twice = pd.concat([people.assign(who=range(60)), people.assign(who=[f" {i}.0" for i in range(60)])])
+    model = typed(*RULE, features=["v0"], label="y")
+    for frame in (twice, people.assign(who=["NA", "?", "", "-9"] * 15)):
+        found = cli.report("error-rate", model, write("t.csv", frame), "--groups", "who", "--na-values", "-9")
+        assert found["observed"]["interval"] == pytest.approx(interval_of(people)["interval"])
