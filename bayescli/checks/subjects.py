@@ -99,15 +99,16 @@ def _nearly_settles_the_class(table: Array) -> bool:
 
 def _are_alike(rows: Dataset, codes: Indices) -> bool:
     """Whether the product r_i·r_j of two rows' residuals is clearly above 0 where they share a code and a class."""
-    known = codes >= 0
-    _, cell, sizes = np.unique((codes * len(rows.classes) + rows.label)[known], return_inverse=True, return_counts=True)
-    pairs = int(sizes @ (sizes - 1))
-    if not (pairs and rows.schema.columns):
+    _, cell, sizes = np.unique(codes * len(rows.classes) + rows.label, return_inverse=True, return_counts=True)
+    is_repeated = (codes >= 0) & (sizes[cell] > 1)
+    if not (is_repeated.any() and rows.schema.columns):
         return False
-    r = _residuals(rows)
+    cell = cell[is_repeated]
+    pairs = int((sizes[cell] - 1).sum())
+    r = _residuals(rows.take(is_repeated).without_empty_classes())
     squares = np.einsum("nd,nd->n", r, r)
-    sums_by_cell = np.array([sums_by(cell, column) for column in r[known].T])
-    product = ((sums_by_cell**2).sum() - squares[known].sum()) / pairs
+    sums_by_cell = np.array([sums_by(cell, column) for column in r.T])
+    product = ((sums_by_cell**2).sum() - squares.sum()) / pairs
     variance_of_any_product = (((r.T @ r) ** 2).sum() - squares @ squares) / (len(r) * (len(r) - 1))
     chance = LIKENESS_Z * math.sqrt(2 * max(variance_of_any_product, 0) / pairs)
     return bool(product > max(chance, LEAST_LIKENESS * squares.mean()))

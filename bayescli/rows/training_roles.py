@@ -107,7 +107,7 @@ def _may_repeat(column: SurveyedColumn) -> bool:
             return False
         if len(column.levels.names) < 2 * SUBJECTS_IN_EACH_CLASS:
             return False
-    counts = column.levels.counts
+    counts = column.head.cells(column.position).counts
     return bool(counts.sum() < ROWS_TO_SEE_SUBJECTS or counts.max() > 1)
 
 
