@@ -54,6 +54,13 @@ def check_some_feature_is_left(roles: Roles, source: str) -> None:
         )
 
 
+def _by_level(rows: Dataset, column: str) -> Array:
+    """Return the rows of each class and level."""
+    codes = rows.codes_of(column)
+    levels = len(rows.schema.categories[column])
+    return sums_by((rows.label * levels + codes)[codes >= 0], None, len(rows.classes) * levels).reshape(-1, levels)
+
+
 def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
     roles = summary.roles
     rows = summary.rows
@@ -62,7 +69,7 @@ def _labels_in_disguise(summary: Summary, listener: Listener) -> dict[str, str]:
     numeric = [roles.numeric[j] for j in np.flatnonzero(_has_one_value_for_each_class(rows))]
     found = [name for name in numeric if name not in roles.logged]
     for column in roles.text:
-        table = rows.by_class_and(rows.codes_of(column))
+        table = _by_level(rows, column)
         if table.any(axis=1).all() and np.count_nonzero(table, axis=0).max() == 1:
             found.append(column)
         elif _sensitivities(table, rows).min() >= SUSPICIOUS_SENSITIVITY:

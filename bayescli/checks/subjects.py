@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescli.arrays import TINY, Array, Indices, Mask, members, quotient, standardised, sums_by
+from bayescli.arrays import Array, Indices, Mask, members, standardised, sums_by
 from bayescli.checks.identifiers import are_whole, is_named_like_a_subject, may_name_subjects, number_the_rows
 from bayescli.errors import Listener
 from bayescli.fit import tuning
@@ -26,16 +26,17 @@ FARTHEST_CELL = 3  # in standard deviations, so that no wild cell decides
 def subject_columns(summary: Summary) -> dict[str, Indices]:
     """Return the columns that name subjects, each with the codes of the sample. The best to group by comes first."""
     rows = summary.sample.rows
+    by_class = members(rows.label, len(rows.classes))
     found = {}
     rank = {}
     for column, codes in _candidates(summary).items():
-        table = rows.by_class_and(codes)
-        values = table.shape[1]
-        if values < LEAST_SUBJECTS or not (may_name_subjects(column) or _nearly_settles_the_class(table)):
+        values = int(codes.max()) + 1
+        if values < LEAST_SUBJECTS:
             continue
-        if _are_alike(rows.aligned(rows.schema.only(set(rows.schema.columns) - {column})), codes):
+        leaves_enough = all(len(set(codes[own].tolist()) - {MISSING}) >= SUBJECTS_IN_EACH_CLASS for own in by_class)
+        is_plausible = may_name_subjects(column) or (leaves_enough and _nearly_settles_the_class(rows, codes))
+        if is_plausible and _are_alike(rows.aligned(rows.schema.only(set(rows.schema.columns) - {column})), codes):
             found[column] = codes
-            leaves_enough = np.count_nonzero(table, axis=1).min() >= SUBJECTS_IN_EACH_CLASS
             rank[column] = (0, values) if leaves_enough else (1, -values)
     return {column: found[column] for column in sorted(rank, key=rank.__getitem__)}
 
@@ -89,12 +90,16 @@ def _recoded(cells: Array | Indices, is_known: Mask) -> Indices:
     return codes
 
 
-def _nearly_settles_the_class(table: Array) -> bool:
-    def log_loss(counts: Array) -> float:
-        return -float((counts * np.log(np.maximum(quotient(counts, counts.sum(axis=0)), TINY))).sum())
+def _nearly_settles_the_class(rows: Dataset, codes: Indices) -> bool:
+    """The log loss of each value's own shares is H(value, class) − H(value), and that of the priors is H(class)."""
+    label = rows.label[codes >= 0]
+    codes = codes[codes >= 0]
+    return _entropy(codes * len(rows.classes) + label) - _entropy(codes) < (1 - EXPLAINED_SHARE) * _entropy(label)
 
-    has_enough_values = np.count_nonzero(table, axis=1).min() >= SUBJECTS_IN_EACH_CLASS
-    return bool(has_enough_values and log_loss(table) < (1 - EXPLAINED_SHARE) * log_loss(table.sum(axis=1)))
+
+def _entropy(codes: Indices) -> float:
+    shares = np.unique_counts(codes).counts / len(codes)
+    return -float(shares @ np.log(shares))
 
 
 def _are_alike(rows: Dataset, codes: Indices) -> bool:

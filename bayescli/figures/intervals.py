@@ -27,7 +27,7 @@ def effective_rows(part: Array, whole: Array) -> float:
     A few units tell little of how alike their rows are. So one more is imagined, whose rows all go the same way.
     """
     total = whole.sum()
-    p = part.sum() / total
+    p = float(part.sum() / total)
     shares = whole / total
     if_rows_are_alike = 1 / (shares @ shares)  # Kish's effective size
     variance = ((part / total - p * shares) ** 2).sum()

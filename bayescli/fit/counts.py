@@ -30,6 +30,6 @@ def _twins(sizes: Indices) -> float:
 def as_copies(lines: Dataset) -> Dataset:
     """Divide each line into copies, which keep its number. If they would be too many, each counts for several."""
     weights = lines.weights
-    copies = np.ceil(weights * min(1, tuning.SAMPLE_ROWS / weights.sum())).astype(int)
+    copies = np.ceil(weights * min(1, tuning.SAMPLE_ROWS / float(weights.sum()))).astype(int)
     line = np.random.default_rng(tuning.SEED).permutation(np.arange(len(lines)).repeat(copies))
     return replace(lines.take(line), weight=(weights / copies)[line])

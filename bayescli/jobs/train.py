@@ -97,7 +97,7 @@ def _idle_columns(data: TrainingSet) -> list[str]:
 
 
 def _with_classical_tests(record: Training, learnt: Learnt, repeats: Repeats) -> Training:
-    """The tests are of the complete rows, and leave the flags out. They take a row for a subject unless it is none."""
+    """The tests are of the complete rows, and leave the flags out. Where rows repeat, they are of the groups."""
     data = learnt.data.under(learnt.recipe.transforms)
     features = learnt.model.schema.features
     tested = np.flatnonzero([not feature.is_flag for feature in features])

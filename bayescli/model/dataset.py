@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, sums_by, tallied
+from bayescli.arrays import Array, Indices, Mask, tallied
 from bayescli.memo import remembered
 from bayescli.model.schema import Features, Schema
 from bayescli.model.transforms import Transforms, transformed
@@ -92,12 +92,6 @@ class Dataset:
 
     def codes_of(self, column: str) -> Indices:
         return self.codes[:, list(self.schema.categories).index(column)]
-
-    def by_class_and(self, codes: Indices) -> Array:
-        """Count the rows of each class and code, as (classes, codes)."""
-        count = int(codes.max()) + 1
-        cells = (self.label * count + codes)[codes >= 0]
-        return sums_by(cells, None, len(self.classes) * count).reshape(len(self.classes), count)
 
     def take(self, rows: Indices | Mask | slice) -> Dataset:
         if isinstance(rows, np.ndarray) and rows.dtype == bool:

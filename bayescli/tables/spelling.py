@@ -76,7 +76,7 @@ class Spelling:
         """
         hashes = _hashes(cells.names)
         hashes[np.isin(hashes, _hashes(self._missing_labels))] = -1
-        return np.append(hashes, -1).take(cells.codes)
+        return np.asarray(np.append(hashes, -1).take(cells.codes))
 
     def _with_truth_values_joined(self, cells: Coded) -> Coded:
         """Spell TRUE, True and 1 as the first row to have one of them does."""
