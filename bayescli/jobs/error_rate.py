@@ -5,7 +5,8 @@ from functools import partial
 
 from bayescli.checks.error_gates import check_can_be_gated
 from bayescli.errors import OptionError
-from bayescli.measure.observed import Focus, Observed, Tally
+from bayescli.measure.observed import Focus, Observed
+from bayescli.measure.tally import Tally
 from bayescli.model.model import Model
 from bayescli.model.preferences import RuleOptions
 from bayescli.names import NameIndex

@@ -17,7 +17,8 @@ from bayescli.fit.sample import Sample
 from bayescli.fit.settings import options_of
 from bayescli.fit.tuning import SAMPLE_ROWS
 from bayescli.measure.cross_validation import CrossValidation
-from bayescli.measure.observed import BlockFigures, Observed, Tally
+from bayescli.measure.observed import Observed
+from bayescli.measure.tally import BlockFigures, Tally
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 from bayescli.model.rule import TIE
