@@ -103,6 +103,7 @@ LARGEST_TEMPERATURE_STEP = 1.5  # in log T, which damps Newton's method
 
 TRANSFORM_ROWS = 2000  # enough to see a column's shape
 ASINH_SCALES = (2, 0.6, 0.2, 0.05, 0.01, 0.001)  # in standard deviations, from nearly straight to nearly a logarithm
+ASINH_REACH = 3000  # that deviation is at most so many times the finest scale at the median
 ASINH_GAIN = 3  # in log likelihood, which is more than its centre and scale would gain by chance
 ASINH_LEAST_VALUES = 5  # a column with fewer distinct values has no shape to mend
 ASINH_FINEST_SCALE = 20  # the scale spans at least one in this many values, or ties would earn any likelihood

@@ -130,3 +130,11 @@ DAYS = np.random.default_rng(0).integers(400, size=300)
 def test_a_date_that_is_written_as_a_number(name, numbers, is_date):
     model = bayescli.train(blobs(300).assign(**{name: numbers}), "y", select="none")
     assert model.left_out == ({name: "dates or times"} if is_date else {})
+
+
+@pytest.mark.parametrize("wild", [999_999, -1e9])
+def test_a_wild_row_in_a_small_table_does_little_harm(wild):
+    frame = blobs(300, gap=2)
+    frame.loc[35, ["v0", "v1"]] = wild
+    with pytest.warns(bayescli.BayesWarning, match="as far out as"):
+        assert error_of(bayescli.train(frame), blobs(4000, gap=2, seed=1)) < 0.12

@@ -11,6 +11,7 @@ from bayescli.model.dataset import Design
 from bayescli.model.transforms import Asinh
 
 CENTRES = 3  # the least value, the median and the greatest
+LEAST_UNIT = 1e-12  # of the scales, in deviations; the squares of the scaled offsets still fit in single precision
 STEPS_PER_OCTAVE = 8  # a scale is rounded to these, so that single precision leaves no trace in the model
 
 
@@ -50,7 +51,10 @@ def _best_asinh(x: Array, label: Indices) -> tuple[Array, Array]:
     deviation = np.sqrt((offsets[:, 1] ** 2).sum(axis=1) / n - (offsets[:, 1].sum(axis=1) / n) ** 2)
     # The search needs few digits, and single precision is several times as fast.
     offsets = (offsets / deviation[:, None, None]).astype(np.float32)
-    scales = np.maximum(np.array(tuning.ASINH_SCALES, np.float32), _finest_scales(offsets))
+    finest = _finest_scales(offsets)
+    # A wild cell inflates the deviation, so the scales are lowered until they reach the other values.
+    unit = np.clip(tuning.ASINH_REACH * finest[:, 1:2], LEAST_UNIT, 1)
+    scales = np.maximum(unit * np.array(tuning.ASINH_SCALES, np.float32), finest)
 
     u = offsets[:, :, None] / scales[..., None]
     stretch = np.sqrt(1 + u * u)
