@@ -16,8 +16,11 @@ _NAME = re.compile(
     r"|observation|obs|specimen|passenger|student|employee|item|line)( ?id|( code)? (number|no|num|nr|index|code))"
     r"|no|nr|row|obs|key|pk|sn|s no|sr no|sl no"
 )
-_SUBJECT = re.compile(r"(patient|subject|participant|respondent|person|individual|specimen|animal)( name| code)?")
-_DATE_NAME = re.compile(r"\b((?<!to )date|datetime|time ?stamp|dob|birthdate)\d*\b|ed (at|on)$")
+_SUBJECT = re.compile(
+    r"(patient|subject|participant|respondent|person|individual|specimen|animal|donor|volunteer)( name| code)?"
+    r"|subj|(u?subj|pat|pt|hh|p) ?(id|no)|mrn|seqn"
+)
+_DATE_NAME = re.compile(r"((?<!to )(?<!up)(?<!candi)date(time)?|time ?stamp|\bdob|dt)\d*\b|ed (at|on)$")
 _TIME_NAME = re.compile(r"\btime\b")
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(

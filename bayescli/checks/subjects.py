@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, Mask, members, standardised, sums_by
+from bayescli.arrays import Array, Indices, Mask, members, quotient, standardised, sums_by
 from bayescli.checks.identifiers import are_whole, is_named_like_a_subject, may_name_subjects, number_the_rows
 from bayescli.errors import Listener
 from bayescli.fit import tuning
@@ -16,7 +16,10 @@ from bayescli.options import FitOptions
 
 LEAST_SUBJECTS = 6  # fewer values are kinds of something
 SUBJECTS_IN_EACH_CLASS = 5  # one for each fold
-EXPLAINED_SHARE = 0.75  # of the priors' log loss; a column that removes more has about one class for each value
+UNEXPLAINED_BY_TEXT = 0.25  # of the priors' log loss; a column that leaves less has about one class for each value
+HARDLY_ANY = 0.05  # of a log loss, which a few slips leave
+ROUNDING = 1e-9
+NUMBERED_COLUMNS = 30  # the first so many columns of whole numbers, as identifiers come early
 LIKENESS_Z = 3.5  # standard errors
 LEAST_LIKENESS = 0.03  # the correlation between rows of one value, on average over the columns
 COMPARED_COLUMNS = 200  # about as many as it takes to tell that
@@ -26,19 +29,17 @@ FARTHEST_CELL = 3  # in standard deviations, so that no wild cell decides
 def subject_columns(summary: Summary) -> dict[str, Indices]:
     """Return the columns that name subjects, each with the codes of the sample. The best to group by comes first."""
     rows = summary.sample.rows
-    by_class = members(rows.label, len(rows.classes))
-    found = {}
-    rank = {}
-    for column, codes in _candidates(summary).items():
-        values = int(codes.max()) + 1
-        if values < LEAST_SUBJECTS:
-            continue
-        leaves_enough = all(len(set(codes[own].tolist()) - {MISSING}) >= SUBJECTS_IN_EACH_CLASS for own in by_class)
-        is_plausible = may_name_subjects(column) or (leaves_enough and _nearly_settles_the_class(rows, codes))
-        if is_plausible and _are_alike(rows.aligned(rows.schema.only(set(rows.schema.columns) - {column})), codes):
-            found[column] = codes
-            rank[column] = (0, values) if leaves_enough else (1, -values)
-    return {column: found[column] for column in sorted(rank, key=rank.__getitem__)}
+    candidates = _candidates(summary)
+    plausible = [column for column, codes in candidates.items() if _is_plausible(summary, column, codes)]
+    likeness = {column: _likeness(rows, column, candidates[column]) for column in plausible}
+    found = {column: candidates[column] for column in plausible if likeness[column]}
+    if not found:
+        return {}
+    # A coarser column, such as the site, may serve in place of the closest one only if it keeps those subjects whole.
+    closest = max(found, key=likeness.__getitem__)
+    wider = [column for column, codes in found.items() if _holds(codes, found[closest]) and _leaves_enough(rows, codes)]
+    best = min(wider, key=lambda column: int(found[column].max()), default=closest)
+    return {best: found[best]} | found
 
 
 def with_subjects_as_groups(summary: Summary, subjects: dict[str, Indices], listener: Listener) -> Summary:
@@ -66,6 +67,21 @@ def numbered_subjects(summary: Summary, options: FitOptions) -> dict[str, str]:
     return dict.fromkeys(found, Reason.IDENTIFIER) if len(found) < len(roles.columns) else {}
 
 
+def warn_of_unnamed_subjects(summary: Summary, listener: Listener) -> None:
+    """Whole numbers under any other name may be the subjects' numbers, or a measurement that tells the class."""
+    rows = summary.sample.rows
+    for j in np.flatnonzero(are_whole(rows.values))[:NUMBERED_COLUMNS]:
+        column = summary.roles.numeric[j]
+        codes = _recoded(rows.values[:, j], ~np.isnan(rows.values[:, j]))
+        if SUBJECTS_IN_EACH_CLASS * len(rows.classes) > codes.max() + 1:
+            continue
+        by_chance = _unexplained(np.random.default_rng(tuning.SEED).permutation(rows.label), codes)
+        if _unexplained(rows.label, codes) < HARDLY_ANY * by_chance and _likeness(rows, column, codes):
+            fact = f"Rows that share a value of '{column}' are alike, and of one class. Does it number the subjects?"
+            listener.warn(fact, "If it does, name it in `groups`, or the held-out error is far too low.")
+            return
+
+
 def _candidates(summary: Summary) -> dict[str, Indices]:
     """Return the codes of each column that might name subjects. None that the user named is among them."""
     rows = summary.sample.rows
@@ -90,11 +106,36 @@ def _recoded(cells: Array | Indices, is_known: Mask) -> Indices:
     return codes
 
 
-def _nearly_settles_the_class(rows: Dataset, codes: Indices) -> bool:
-    """The log loss of each value's own shares is H(value, class) − H(value), and that of the priors is H(class)."""
-    label = rows.label[codes >= 0]
+def _is_plausible(summary: Summary, column: str, codes: Indices) -> bool:
+    """Whether the column's name or its values suggest subjects."""
+    rows = summary.sample.rows
+    values = int(codes.max()) + 1
+    if values < LEAST_SUBJECTS:
+        return False
+    if may_name_subjects(column) or summary.roles.left_out.get(column) == Reason.ROW_NUMBERS:
+        return True
+    unexplained = _unexplained(rows.label, codes)
+    if unexplained < ROUNDING:  # it gives the label away, and so is no feature in any case
+        return values >= SUBJECTS_IN_EACH_CLASS * len(rows.classes)
+    return unexplained < UNEXPLAINED_BY_TEXT and _leaves_enough(rows, codes)
+
+
+def _leaves_enough(rows: Dataset, codes: Indices) -> bool:
+    by_class = members(rows.label, len(rows.classes))
+    return all(len(set(codes[own].tolist()) - {MISSING}) >= SUBJECTS_IN_EACH_CLASS for own in by_class)
+
+
+def _holds(coarse: Indices, fine: Indices) -> bool:
+    """Whether nearly every value of the fine codes lies in one of the coarse."""
+    return _unexplained(coarse + 1, fine) < HARDLY_ANY
+
+
+def _unexplained(label: Indices, codes: Indices) -> float:
+    """Return the share of the label's log loss that each code's own shares leave: H(label | code) / H(label)."""
+    label = label[codes >= 0]
     codes = codes[codes >= 0]
-    return _entropy(codes * len(rows.classes) + label) - _entropy(codes) < (1 - EXPLAINED_SHARE) * _entropy(label)
+    given_code = _entropy(codes * (label.max() + 1) + label) - _entropy(codes)
+    return float(quotient(given_code, _entropy(label), otherwise=1))
 
 
 def _entropy(codes: Indices) -> float:
@@ -102,12 +143,13 @@ def _entropy(codes: Indices) -> float:
     return -float(shares @ np.log(shares))
 
 
-def _are_alike(rows: Dataset, codes: Indices) -> bool:
-    """Whether the product r_i·r_j of two rows' residuals is clearly above 0 where they share a code and a class."""
+def _likeness(rows: Dataset, column: str, codes: Indices) -> float:
+    """Return how the other columns' residuals r correlate in rows of one code and class, or 0 unless that is clear."""
+    rows = rows.aligned(rows.schema.only(set(rows.schema.columns) - {column}))
     _, cell, sizes = np.unique(codes * len(rows.classes) + rows.label, return_inverse=True, return_counts=True)
     is_repeated = (codes >= 0) & (sizes[cell] > 1)
     if not (is_repeated.any() and rows.schema.columns):
-        return False
+        return 0
     cell = cell[is_repeated]
     pairs = int((sizes[cell] - 1).sum())
     r = _residuals(rows.take(is_repeated).without_empty_classes())
@@ -116,7 +158,7 @@ def _are_alike(rows: Dataset, codes: Indices) -> bool:
     product = ((sums_by_cell**2).sum() - squares.sum()) / pairs
     variance_of_any_product = (((r.T @ r) ** 2).sum() - squares @ squares) / (len(r) * (len(r) - 1))
     chance = LIKENESS_Z * math.sqrt(2 * max(variance_of_any_product, 0) / pairs)
-    return bool(product > max(chance, LEAST_LIKENESS * squares.mean()))
+    return float(product / squares.mean()) if product > max(chance, LEAST_LIKENESS * float(squares.mean())) else 0
 
 
 def _residuals(rows: Dataset) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from bayescli.checks.columns import with_usable_columns
 from bayescli.checks.labels import check_classes, check_label_typos, check_level_typos
 from bayescli.checks.promises import warn_if_no_better_than_priors, warn_of_near_copies
-from bayescli.checks.subjects import subject_columns, with_subjects_as_groups
+from bayescli.checks.subjects import subject_columns, warn_of_unnamed_subjects, with_subjects_as_groups
 from bayescli.checks.training_rows import check_moments_serve, check_training_rows, warn_of_repeats
 from bayescli.checks.wild_cells import warn_of_wild_cells
 from bayescli.fit.counts import are_counts
@@ -73,6 +73,8 @@ def train(
     warn_if_no_better_than_priors(learnt.model, record, listener)
     if options.groups is None and repeats.kind != "runs":
         warn_of_near_copies(learnt.model, record, len(data.rows), listener)
+    if options.groups is None and columns.guesses and not (subjects or has_counts or roles.features_named):
+        warn_of_unnamed_subjects(summary, listener)
 
     given_columns = set(replace(learnt.model, training=record).given_columns)
     record = replace(

@@ -97,12 +97,14 @@ def _identifiers(table: Table, roles: Roles, surveyed: list[SurveyedColumn]) -> 
     columns = [column for column in surveyed if column.title in roles.left_out]
     known = {column.position for column in surveyed}
     others = [j for j, name in enumerate(table.titles) if name in roles.left_out and j not in known]
-    return tuple(column.title for column in columns + survey(table, others[:EXAMINED_COLUMNS]) if _may_repeat(column))
+    return tuple(
+        column.title for column in columns + survey(table, others[:EXAMINED_COLUMNS]) if _may_repeat(column, roles)
+    )
 
 
-def _may_repeat(column: SurveyedColumn) -> bool:
+def _may_repeat(column: SurveyedColumn, roles: Roles) -> bool:
     """Whether a column is like a list of subjects, and is not plainly one with a row for each."""
-    if not identifiers.may_name_subjects(column.name):
+    if not (identifiers.may_name_subjects(column.name) or roles.left_out[column.title] == Reason.ROW_NUMBERS):
         if not column.is_text or _objection_to_text(column) not in (None, Reason.MANY_LEVELS):
             return False
         if len(column.levels.names) < 2 * SUBJECTS_IN_EACH_CLASS:

@@ -103,3 +103,27 @@ def test_a_town_does_not_learn_its_subjects_by_heart(cli):
     columns = {"patient_id": who * 3, "town": "T" + (who % 100).astype(str)}
     frame = blobs(3000, gap=0).assign(**columns, y=random.choice(["a", "b"], 500)[who])
     assert groups_and_error(cli.fit(write("t.csv", frame), "-l", "y"))[1] > 0.44
+
+
+def test_a_coarser_column_that_crosses_the_subjects_is_not_taken(cli):
+    frame = study("patient_id").assign(rater_id=lambda f: f.index % 8)
+    frame["v0"] += frame.rater_id
+    model = cli.fit(write("t.csv", frame), "-l", "y")
+    assert groups_and_error(model)[0] == "patient_id"
+
+
+def test_a_column_that_is_left_out_in_any_case_needs_no_telling_name(cli):
+    frame, who = readings(60, 5)
+    counting_up = frame.assign(litter=who + 1)
+    with_a_small_class = frame.assign(country=NAMES["vial"](who), y=frame.y.mask(who < 2, "c")).sample(
+        frac=1, random_state=0
+    )
+    for column, rows in (("litter", counting_up), ("country", with_a_small_class)):
+        assert groups_and_error(cli.fit(write("t.csv", rows), "-l", "y"))[0] == column
+
+
+def test_whole_numbers_that_may_be_subjects_under_another_name_are_asked_about(cli):
+    frame = study("patient_id").rename(columns={"patient_id": "rat"})
+    assert "'rat' are alike, and of one class" in cli("train", write("t.csv", frame), "-l", "y", "-q").err
+    measured = blobs(600, 3, gap=3).assign(v0=lambda f: (4 * f.v0).round(), v1=lambda f: f.v0 + f.v1)
+    assert not cli("train", write("t.csv", measured), "-q").err
