@@ -70,13 +70,14 @@ def numbered_subjects(summary: Summary, options: FitOptions) -> dict[str, str]:
 def warn_of_unnamed_subjects(summary: Summary, listener: Listener) -> None:
     """Whole numbers under any other name may be the subjects' numbers, or a measurement that tells the class."""
     rows = summary.sample.rows
-    for j in np.flatnonzero(are_whole(rows.values))[:NUMBERED_COLUMNS]:
-        column = summary.roles.numeric[j]
-        codes = _recoded(rows.values[:, j], ~np.isnan(rows.values[:, j]))
-        if SUBJECTS_IN_EACH_CLASS * len(rows.classes) > codes.max() + 1:
+    whole = np.flatnonzero(are_whole(rows.values))[:NUMBERED_COLUMNS]
+    coded = {summary.roles.numeric[j]: _recoded(rows.values[:, j], ~np.isnan(rows.values[:, j])) for j in whole}
+    shuffled = np.random.default_rng(tuning.SEED).permutation(rows.label)
+    for column, codes in sorted(coded.items(), key=lambda item: int(item[1].max())):
+        if codes.max() + 1 < SUBJECTS_IN_EACH_CLASS * len(rows.classes):
             continue
-        by_chance = _unexplained(np.random.default_rng(tuning.SEED).permutation(rows.label), codes)
-        if _unexplained(rows.label, codes) < HARDLY_ANY * by_chance and _likeness(rows, column, codes):
+        settles_the_class = _unexplained(rows.label, codes) < HARDLY_ANY * _unexplained(shuffled, codes)
+        if settles_the_class and _likeness(rows, column, codes):
             fact = f"Rows that share a value of '{column}' are alike, and of one class. Does it number the subjects?"
             listener.warn(fact, "If it does, name it in `groups`, or the held-out error is far too low.")
             return
