@@ -76,6 +76,7 @@ SCREENING_Z = 1.0
 TRANSFORM_Z = 1.0
 COMPONENT_Z = 1.5  # higher, as many more candidates are tried
 TEXTBOOK_Z = 1.5  # the textbook estimate stays unless it is clearly beaten
+WILD_LOG_LOSS = 1.5  # times that of the other textbook estimate, beyond which it does not stay
 LEAST_GAIN = 0.02  # a smaller one does not repay a more complex model
 PRIORS_Z = 1.645  # by which the log loss must be under that of the priors: a one-sided test at 5%
 BOOTSTRAPS = 100  # repetitions of the choice, to correct the winner's figures for selection bias

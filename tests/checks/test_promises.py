@@ -102,3 +102,9 @@ def test_the_interval_is_wider_where_the_fit_hides_its_errors():
 
     assert width_over_binomial(blobs(400)) == pytest.approx(1, abs=0.05)
     assert width_over_binomial(blobs(100, 400)) == pytest.approx(2**0.5, abs=0.06)
+
+
+def test_five_rows_of_a_rare_class_get_no_covariance_of_their_own():
+    fresh = blobs(2000, 3, gap=1.5, seed=99)
+    models = [bayescli.train(blobs(1600, 3, gap=1.5, seed=seed)[:805]) for seed in range(10)]
+    assert min(model.error_rate(fresh)["observed"]["auc"] for model in models) > 0.85
