@@ -40,16 +40,17 @@ def _estimated_priors(model: Model, sources: Sequence[Source], context: Context)
         raise OptionError("Estimating the priors reads the input twice, which a pipe does not allow.", "Name a file.")
     silenced = context.silenced()
     sample = ThinnedRows(min(PRIOR_ROWS, PRIOR_CELLS // (len(model.features) + len(model.classes))))
-    readers = (reader_for(model, table, "score") for table in tables_for(model, sources, silenced))
+    readers = (reader_for(model, table, "count") for table in tables_for(model, sources, silenced))
     for piece, _ in map_blocks(lambda _: None, readers, silenced):
-        sample.add(piece.rows)
+        sample.add(piece.rows.take(piece.rows.weights > 0))
     rows = sample.rows
     if not len(rows):
         return model.rule.priors
     mix = ClassMix.of(model, rows)
     by_class = zip(model.classes, mix.shares, mix.standard_errors, strict=True)
     shares = ", ".join(f"'{name}' {share:.4f} ± {error:.4f}" for name, share, error in by_class)
-    fact = f"The priors, as estimated from {counted(len(rows), 'row')}, with their standard errors: {shares}."
+    basis = counted(len(rows), "row" if rows.weight is None else "weighted row")
+    fact = f"The priors, as estimated from {basis}, with their standard errors: {shares}."
     context.listener.notify(Notice(fact))
     return mix.shares
 

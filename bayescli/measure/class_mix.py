@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayescli.arrays import Array, quotient, sums_by
+from bayescli.fit.repeats import Repeats
 from bayescli.model.dataset import Dataset
 from bayescli.model.model import Model
 
@@ -27,24 +28,33 @@ class ClassMix:
         """The model must have the rule of its training."""
         log_f = model.log_likelihoods(batch)
         likelihoods = np.exp(log_f - log_f.max(axis=1, keepdims=True))
-        shares = _likeliest_shares(likelihoods)
+        are_counts = bool(model.training and model.training.weights_are_counts)
+        weights = batch.weights if are_counts else batch.weights / batch.weights.mean()
+        shares = _likeliest_shares(likelihoods, weights)
         ratios = likelihoods / (likelihoods @ shares)[:, None]
-        posteriors = ratios * shares
+        posteriors = ratios * shares * weights[:, None]
         # The observed information, on the directions along which the shares still add up to 1.
         slopes = ratios - ratios.mean(axis=1, keepdims=True)
-        covariance = np.linalg.inv(slopes.T @ slopes + np.eye(len(shares))) - 1 / len(shares)
-        covariance += covariance @ _noise_of_training(model, slopes, posteriors) @ covariance
+        weighted = slopes * weights[:, None]
+        information = slopes.T @ weighted
+        covariance = np.linalg.inv(information + np.eye(len(shares))) - 1 / len(shares)
+        noise = _noise_of_training(model, slopes, posteriors)
+        if batch.group is not None or not are_counts:  # the slopes then vary by unit, as in a sandwich estimate
+            units = Repeats.named(batch).units(batch.label)
+            by_unit = np.array([sums_by(units, column) for column in weighted.T])
+            noise += by_unit @ by_unit.T - information
+        covariance += covariance @ noise @ covariance
         variances = covariance.diagonal() + _bias(model, log_f, posteriors) ** 2
         return cls(shares, np.sqrt(np.clip(variances, 0, MAX_SHARE_VARIANCE)))
 
 
-def _likeliest_shares(likelihoods: Array) -> Array:
+def _likeliest_shares(likelihoods: Array, weights: Array) -> Array:
     """This is EM: the shares become the mean posteriors, until they settle."""
-    rows, classes = likelihoods.shape
+    classes = likelihoods.shape[1]
     shares = np.full(classes, 1 / classes)
     for _ in range(MAX_SHARE_STEPS):
         before = shares
-        shares = shares * (1 / (likelihoods @ shares) @ likelihoods) / rows
+        shares = shares * (weights / (likelihoods @ shares) @ likelihoods) / weights.sum()
         if abs(shares - before).max() < SHARE_TOLERANCE:
             break
     return np.asarray(shares / shares.sum())
@@ -88,4 +98,4 @@ def _bias(model: Model, log_f: Array, posteriors: Array) -> Array:
     batch_rows = posteriors.sum(axis=0)
     claimed = ((hits + sensitivities) / (batch_rows + 1)).mean() - 1 / classes  # an absent class claims no more
     skill = np.clip(quotient(sensitivities.mean() - 1 / classes, claimed, otherwise=1), LEAST_SKILL, 1)
-    return np.asarray((1 / skill - 1) * (1 / classes - batch_rows / rows))
+    return np.asarray((1 / skill - 1) * (1 / classes - batch_rows / batch_rows.sum()))

@@ -15,8 +15,9 @@ from bayescli.rows.reader import Reader
 from bayescli.rows.sources import Source, each_table
 from bayescli.tables.table import Table
 
-Purpose = Literal["score", "test", "refit", "draw"]
-"""Scoring needs no labels, a refit needs all that training did, and a drawing uses labels if there are any."""
+Purpose = Literal["score", "count", "test", "refit", "draw"]
+"""Scoring needs no labels, and nor does counting the classes, which uses any weights and groups. A refit needs all
+that training did, and a drawing uses labels if there are any."""
 
 
 def tables_for(model: Model, sources: Iterable[Source], context: Context) -> Iterator[Table]:
@@ -35,6 +36,10 @@ def reader_for(
     remedy = "Cross-validation chooses the columns again, so it needs all those of training."
     features = set(table.find(roles.columns, remedy if roles.columns != model.schema.columns else ""))
     _check_width(model, table)
+    if purpose == "count":
+        weights = _weights(model, table, is_needed=False)
+        groups = _groups(model, table, features, None, is_needed=False)
+        return Reader(table, replace(roles, weights=weights, groups=groups), schema)
     found = None if purpose == "score" else _label_column(model, table, features, label, is_needed=purpose != "draw")
     if found is None:
         return Reader(table, roles, schema)
