@@ -37,7 +37,7 @@ def check_can_be_gated(model: Model, options: ErrorOptions, rule: RuleOptions) -
         elif rule.given:
             raise OptionError("The stored held-out figures hold only for the stored priors and costs.", remedy)
         elif model.training.leave_one_out is None:
-            raise OptionError("The model was trained on too few rows to have held-out figures.", remedy)
+            raise OptionError("The model was trained on too few rows or groups to have held-out figures.", remedy)
         elif getattr(model.training.leave_one_out, gate.key) is None:
             raise OptionError(f"The model file has no held-out {gate.noun}.", remedy)
         elif gate.key == "auc" and options.classes and len(model.classes) > 2:

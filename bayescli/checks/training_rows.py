@@ -11,7 +11,7 @@ from bayescli.fit.repeats import Repeats
 from bayescli.fit.settings import named_blend
 from bayescli.fit.summary import Summary
 from bayescli.fit.training_set import TrainingSet
-from bayescli.model.dataset import Dataset
+from bayescli.model.dataset import MISSING, Dataset
 from bayescli.names import counted, itemised
 from bayescli.options import FitOptions
 
@@ -29,6 +29,10 @@ def check_training_rows(summary: Summary, data: TrainingSet, source: str, listen
     """Say which rows of the input the training set lacks, and refuse it if they are too many."""
     _check_skipped_rows(summary, data, source, listener)
     warn_of_unlabelled(summary.census.unlabelled, listener)
+    if data.rows.group is not None and (data.rows.group == MISSING).all():
+        listener.warn(
+            f"The column of groups, '{summary.roles.groups}', is empty, so every row is taken as independent."
+        )
 
 
 def skipped_in_words(by_class: Counter[str], missing: Counter[str]) -> str:

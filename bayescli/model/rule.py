@@ -91,7 +91,7 @@ class Rule:
     def log_loss_of_priors(self, shares: Array | None = None) -> float:
         """Return the log loss of taking the priors for posteriors, on classes of those shares or of the priors."""
         shares = self.priors if shares is None else shares
-        return -float(shares[shares > 0] @ self.log_priors[shares > 0])
+        return abs(float(shares[shares > 0] @ self.log_priors[shares > 0]))
 
     @property
     def decision_from_priors(self) -> int:

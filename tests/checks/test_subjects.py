@@ -127,3 +127,8 @@ def test_whole_numbers_that_may_be_subjects_under_another_name_are_asked_about(c
     assert "'rat' are alike, and of one class" in cli("train", write("t.csv", frame), "-l", "y", "-q").err
     measured = blobs(600, 3, gap=3).assign(v0=lambda f: (4 * f.v0).round(), v1=lambda f: f.v0 + f.v1)
     assert not cli("train", write("t.csv", measured), "-q").err
+
+
+@pytest.mark.parametrize(("cell", "said"), [("", "'who', is empty"), ("one", "too few groups")])
+def test_groups_that_cannot_serve_are_named(cli, cell, said):
+    assert said in words(cli("train", write("t.csv", blobs(60).assign(who=cell)), "-l", "y", "--groups", "who").err)

@@ -179,7 +179,7 @@ def test_too_few_subjects_leave_a_test_null_with_its_reason(cli):
     model = cli.train(write("t.csv", frame.assign(who=who)), "-l", "y", "--groups", "who", "--covariance", "shared")
     found = cli.report("inspect", model)
     assert (found["wilks_test"], found["why_no_wilks"]) == (None, "6 groups are too few for 6 features")
-    assert "the means of 6 groups" in words(cli("inspect", model).out)
+    assert "means in each class, which count as 6 rows" in words(cli("inspect", model).out)
 
 
 def test_under_the_default_a_survey_weight_adds_no_rows_to_a_test():

@@ -197,7 +197,7 @@ def _tests(inspection: Inspection) -> Page:
         yield paragraph("Wilks' lambda and Box's M need a sample, and this model was written by hand.")
         return
     if training.statistics:
-        yield remark(f"They rest on the covariances and class sizes of {_tested_rows(inspection)}, not on the priors.")
+        yield remark(f"They rest on {_tested_rows(inspection)}. The blend and the priors have no part in them.")
     else:
         yield remark("This model file holds only some of the tests. Train again for the others.")
     yield paragraph(_wilks_in_words(inspection, training))
@@ -247,8 +247,8 @@ def _tested_rows(inspection: Inspection) -> str:
     rows = count(round(training.statistics.rows, 2))
     words = {
         None: f"the {rows} complete rows",
-        "group": f"the means of {rows} groups of rows",
-        "weighted row": f"the complete rows, whose weights are worth {rows} equal ones",
+        "group": f"the groups' means in each class, which count as {rows} rows",
+        "weighted row": f"the complete rows, which with their weights count as {rows}",
     }[training.statistics.unit]
     return f"{words}, in the sample" if training.sample_rows else words
 

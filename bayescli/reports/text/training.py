@@ -136,7 +136,7 @@ def _held_out(trained: Trained, training: Training) -> Page:
     held_out = training.leave_one_out
     baseline = model.rule.baseline()
     if held_out is None:
-        yield remark("There are too few rows to hold any out.")
+        yield remark(f"There are too few {'groups' if trained.roles.groups else 'rows'} to hold any out.")
     else:
         source = f"The error is from {method_in_words(held_out.method)} cross-validation"
         if held_out.rows < trained.rows:
@@ -147,7 +147,7 @@ def _held_out(trained: Trained, training: Training) -> Page:
         yield paragraph(held_out_in_words(held_out))
     if trained.repeats:
         yield paragraph(FOLDS_IN_WORDS[trained.repeats])
-    elif model.densities.is_mixture:
+    elif model.densities.is_mixture and not (training.weights_are_counts or (training.steps and training.steps.groups)):
         yield advice("If several rows come from one subject, name its column with `groups`, or this error is too low.")
     log_loss = number(model.rule.log_loss_of_priors(), 3)
     yield paragraph(f"The priors alone would err on {percent(baseline.error_rate)}, with a log loss of {log_loss}.")
