@@ -94,7 +94,7 @@ class Search:
             trials = self._walk(recipe, start=1.0, tries_textbook=recipe.components == 1)
             blends = [trial for trial in trials if not trial.recipe.blend.is_textbook]
             textbook = [trial for trial in reversed(trials) if trial.recipe.blend.is_textbook]
-            believable = [trial for trial in self._without_wild_ones(textbook) if not self._needs_calibration(trial)]
+            believable = [trial for trial in textbook if not self._needs_calibration(trial)]
             self._contests = [Contest("blend", blends, z=0, simpler=believable)]
         elif recipe.components > 1 or not self._contests:
             self._contests = [Contest("blend", self._exact_trial(recipe), z=0)]
@@ -202,10 +202,10 @@ class Search:
         return tuning.POOLINGS if recipe.components == 1 else tuning.COMPONENT_POOLINGS
 
     def _textbook_poolings(self, recipe: Recipe) -> Sequence[float]:
-        """Return the poolings of `shared` and `full`, as far as those can be fitted."""
+        """Return the poolings of `shared` and `full`, as far as those can be trusted."""
         if self._is_wide(recipe):
             return ()
-        if self._sizes.min() <= self._features(recipe) + 1:
+        if self._sizes.min() < tuning.ROWS_PER_FULL_FEATURE * (self._features(recipe) + 1):
             return (1,)
         # Under `full`, a feature that hardly varies in one class would decide a row by itself.
         moments = components(self._data, recipe, "diagonal").moments
@@ -241,12 +241,6 @@ class Search:
             calibrator.fit(tuning.SEARCH_CALIBRATION_STEPS)
         brier = [sums_by(self._folds.units, by_row).astype(np.float32) for by_row in calibrator.brier_scores()]
         return list(map(Trial, log_likelihoods, brier, calibrator.log_likelihoods(), strict=True))
-
-    def _without_wild_ones(self, trials: Sequence[Trial]) -> list[Trial]:
-        """The Brier score hardly notices an estimate that rules out the rows of a rare class, but the log loss does."""
-        losses = [self._at_stakes.log_loss(trial.log_likelihoods) for trial in trials]
-        limit = tuning.WILD_LOG_LOSS * min(losses, default=0) + tuning.CALIBRATION_GAIN
-        return [trial for trial, loss in zip(trials, losses, strict=True) if loss <= limit]
 
     def _needs_calibration(self, trial: Trial) -> bool:
         if self._options.calibrate != "auto":

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayescli.arrays import Array, Indices, log_sum_exp
+from bayescli.arrays import Array, Indices
 from bayescli.fit import tuning
 from bayescli.model.model import Calibration, faded
 
@@ -27,12 +27,6 @@ class WeightedLabels:
         class_weights = np.maximum(np.bincount(label, weights, len(priors)), 1e-300)
         weights = weights * (priors / class_weights)[label]
         return cls(label, weights / max(float(weights.mean()), 1e-300), np.log(np.maximum(priors, 1e-30)))
-
-    def log_loss(self, log_f: Array) -> float:
-        """Return the summed log loss of (classes, rows) log likelihoods."""
-        joint = log_f + self.log_priors[:, None]
-        own = joint[self.label, np.arange(len(self.label))]
-        return float(self.weights @ (log_sum_exp(joint) - own))
 
 
 class Calibrator:
