@@ -15,7 +15,7 @@ from bayescli.model.training import Loss
 
 CALIBRATION_BINS = 10
 EVEN_EDGES = np.arange(CALIBRATION_BINS + 1) / CALIBRATION_BINS
-RARE_CLASS_EDGES = np.array([0, 0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1])
+RARE_CLASS_EDGES = np.array([0, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 0.9, 1])
 RARE_PRIOR = 0.05  # with less, nearly every posterior of the class would lie in the first tenth
 MAX_EXACT_SCORES = 8_000_000  # over the rankings of all classes, which bounds their memory
 MAX_BUCKETS = 1 << 14  # of units; so many give a standard error to within 1%
