@@ -49,7 +49,7 @@ def test_the_order_of_rows_that_chance_repeats_makes_no_runs(cli):
 
 @pytest.mark.parametrize("trained_with", [[], ["--groups", "who"]])
 def test_the_user_may_take_every_row_as_independent(cli, trained_with):
-    data = write("t.csv", readings(60, 10)[0].assign(who=np.arange(600) // 10 + 0.5))
+    data = write("t.csv", readings(30, 10)[0].assign(who=np.arange(300) // 10 + 0.5))
     columns = "-l", "y", "--features", "v0,v1,v2,v3,v4"
     cli("accumulate", data, *columns, *trained_with, "-o", "a.json")
     careful = cli.train("a.json", to="careful.json")

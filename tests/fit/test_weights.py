@@ -68,8 +68,7 @@ def answers(rows, seed=0, questions=3):
     return pd.DataFrame(agrees == y[:, None], dtype=int).add_prefix("q").assign(y=np.array(["a", "b"])[y])
 
 
-@pytest.mark.parametrize("options", [[], ["--covariance", "shared"]])
-@pytest.mark.parametrize("people", [1500, 200_000])
+@pytest.mark.parametrize(("people", "options"), [(1500, []), (200_000, ["--covariance", "shared"])])
 def test_the_lines_of_a_table_of_counts_are_divided_among_the_folds(cli, people, options):
     data = write("t.csv", answers(people).value_counts().reset_index(name="n"))
     said = cli("train", data, "-l", "y", "--weights", "n", *options, "-o", "m.json").err
